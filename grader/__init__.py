@@ -1,0 +1,1 @@
+"""Safe, fast grading for nbgrader courses written in Python."""

@@ -1,0 +1,1 @@
+"""The reference: Gaussian mathematics in numpy and scipy."""
