@@ -1,0 +1,28 @@
+"""What a check can say about an answer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that is wrong. The message is plain text with `code` in backticks."""
+
+    code: str
+    message: str
+    example: str = ""
+
+
+def show(value: Any) -> str:
+    """A value on one line; a large array by its shape alone."""
+    if isinstance(value, tuple | list):
+        inside = ", ".join(show(item) for item in value)
+        return f"({inside})" if isinstance(value, tuple) else f"[{inside}]"
+    if isinstance(value, np.ndarray):
+        return show(value.tolist()) if value.size <= 18 else f"an array of shape {value.shape}"
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
