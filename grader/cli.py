@@ -10,6 +10,7 @@ import logging
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from grader.errors import UserError
 
@@ -34,6 +35,36 @@ def build_parser() -> argparse.ArgumentParser:
     grade.add_argument("--force", action="store_true", help="also regrade what has not changed")
     grade.add_argument("--all-cells", action="store_true", help="also run the illustrations")
     grade.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+    import_ = commands.add_parser("import", help="put an LMS's download into submitted/")
+    import_.add_argument("lab", metavar="LAB")
+    import_.add_argument("download", type=Path, metavar="ZIP")
+    import_.add_argument(
+        "--roster", type=Path, metavar="CSV", help="a roster, Canvas gradebook or Moodle worksheet"
+    )
+
+    export = commands.add_parser("export", help="write the marks and pack the feedback")
+    export.add_argument("lab", metavar="LAB")
+    export.add_argument("-o", "--output", type=Path, metavar="CSV", required=True)
+    export.add_argument(
+        "--into", type=Path, metavar="CSV", help="a Canvas gradebook or Moodle worksheet to fill in"
+    )
+    export.add_argument("--column", metavar="HEADING", help="the lab's column in that sheet")
+
+    extend = commands.add_parser("extend", help="give a student more time")
+    extend.add_argument("lab", metavar="LAB")
+    extend.add_argument("student", metavar="ID")
+    extend.add_argument("days", type=float, metavar="DAYS", help="after the due date; 0 withdraws")
+
+    report = commands.add_parser("report", help="write a page on how the class did")
+    report.add_argument("lab", metavar="LAB")
+
+    init = commands.add_parser("init", help="make a new course with all the labs")
+    init.add_argument("folder", type=Path, metavar="DIR")
+
+    demo = commands.add_parser("demo", help="grade a synthetic class in a scratch course")
+    demo.add_argument("folder", type=Path, nargs="?", default="demo", metavar="DIR")
+    demo.add_argument("--lab", metavar="LAB", help="default: the first")
 
     return parser
 
