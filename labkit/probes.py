@@ -37,7 +37,7 @@ WATCHED_EVENTS = 20_000
 
 def observe(f: Any, trials: list[Trial]) -> list[dict[str, Any]]:
     """For each trial: the output or the error, the inputs changed, and any banned call."""
-    mentioned = {name for code in _code(f) for name in code.co_names}
+    mentioned = {name for code in _code(f) for name in code.co_names if "." not in name}
     observations = []
     with _seeded(any(trial["tensors"] for trial in trials)):
         for trial in trials:

@@ -245,7 +245,7 @@ def _line(x: Array, y: Array, flat: bool = False) -> tuple[Array, Array] | None:
     slope = (dx * dy).sum(axis=1) / (dx * dx).sum(axis=1)
     error = np.abs(dy - slope[:, None] * dx).max(axis=1)
     spread, size = np.ptp(y, axis=1), np.abs(y).max(axis=1)
-    straight = (error <= 10 * TOLERANCE * spread + 1e-6 * size).all()
+    straight = (error <= 10 * TOLERANCE * spread + 1e-6 * size + 1e-12).all()
     if not straight or not (flat or (spread > 1e-4 * size).any()):
         return None
     return y.mean(axis=1) - slope * x.mean(axis=1), slope

@@ -52,7 +52,7 @@ def far_tail(rng: Generator) -> Iterator[Call]:
 def wide_covariances(rng: Generator) -> Iterator[Array]:
     """400×400 covariances whose determinants, and even their roots, underflow and overflow."""
     for scale in (rng.uniform(0.005, 0.01), rng.uniform(100, 200)):
-        yield round(scale, 4) * (np.eye(400) + 0.25)
+        yield round(scale, 4) * (np.eye(400) + (np.eye(400, k=1) + np.eye(400, k=-1)) / 4)
 
 
 def extreme(rng: Generator) -> Iterator[Call]:
