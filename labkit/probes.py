@@ -9,7 +9,8 @@ A *trial* is a dict with
   inputs   the expression's other names
   tensors  whether arrays are passed as torch tensors
   names    notebook variables to replace during the call
-  given    for an earlier exercise, (arguments, right result): a stand-in during the call
+  given    for an earlier exercise, pairs (arguments, right result): a stand-in during the call
+           (under the name `Class.method`, for a method)
   banned   modules and functions that the exercise rules out
 """
 
@@ -110,7 +111,7 @@ def _observe(f: Any, trial: Trial, dtype: type) -> dict[str, Any]:
     scope |= {**inputs, trial["name"]: f}
     seen: dict[str, Any] = {"banned": []}
     namespace = _namespace(f)
-    with _setting(namespace, trial):
+    with _setting(namespace, trial), _default_dtype(dtype, trial["tensors"]):
         try:
             with _watching(trial["banned"], seen["banned"]):
                 output = eval(trial["call"], scope)
@@ -137,9 +138,14 @@ def _last_own_line(error: Exception, namespace: dict[str, Any]) -> str:
 def _setting(namespace: dict[str, Any], trial: Trial) -> Iterator[None]:
     """Silence the function and put the trial's replacements among its globals."""
     names = {k: _as_arguments(v, trial["tensors"]) for k, v in trial["names"].items()}
-    for name, (arguments, result) in trial["given"].items():
-        result = _as_arguments(result, trial["tensors"])
-        names[name] = _stand_in(namespace.get(name), arguments, result)
+    methods = []
+    for name, calls in trial["given"].items():
+        calls = _as_arguments(calls, trial["tensors"])
+        owner, _, method = name.partition(".")
+        if not method:
+            names[name] = _stand_in(namespace.get(name), calls)
+        elif isinstance(namespace.get(owner), type):
+            methods.append((namespace[owner], method, calls))
     # Formatting an array can take longer than computing it.
     names["print"] = lambda *_, **__: None
     saved = {name: namespace[name] for name in names if name in namespace}
@@ -150,7 +156,10 @@ def _setting(namespace: dict[str, Any], trial: Trial) -> Iterator[None]:
             contextlib.redirect_stderr(io.StringIO()),
             warnings.catch_warnings(action="ignore"),
             np.errstate(all="ignore"),
+            contextlib.ExitStack() as stack,
         ):
+            for replacement in methods:
+                _replace_method(stack, *replacement)
             yield
     finally:
         for name in names:
@@ -158,10 +167,20 @@ def _setting(namespace: dict[str, Any], trial: Trial) -> Iterator[None]:
         namespace.update(saved)
 
 
-def _stand_in(own: Any, expected: tuple[Any, ...], result: Any) -> Callable[..., Any]:
+def _replace_method(stack: contextlib.ExitStack, owner: type, name: str, calls: Any) -> None:
+    """Give a class a stand-in for one of its methods until the stack closes."""
+    if name in vars(owner):
+        stack.callback(setattr, owner, name, vars(owner)[name])
+    else:
+        stack.callback(delattr, owner, name)
+    setattr(owner, name, _stand_in(getattr(owner, name, None), calls, skipped=1))
+
+
+def _stand_in(own: Any, calls: list[tuple[Any, Any]], skipped: int = 0) -> Callable[..., Any]:
     def stand_in(*args: Any, **kwargs: Any) -> Any:
-        if _same(_plain([*args, *kwargs.values()]), _plain(expected), 1e-6):
-            return result
+        for expected, result in calls:
+            if _same(_plain([*args[skipped:], *kwargs.values()]), _plain(expected), 1e-6):
+                return result
         return own(*args, **kwargs)
 
     return stand_in
@@ -181,6 +200,18 @@ def _seeded(tensors: bool) -> Iterator[None]:
 
             stack.callback(torch.set_rng_state, torch.get_rng_state())
             torch.default_generator.manual_seed(0)
+        yield
+
+
+@contextlib.contextmanager
+def _default_dtype(dtype: type, tensors: bool) -> Iterator[None]:
+    """Have torch make new tensors like the arguments, whatever this process is set to."""
+    with contextlib.ExitStack() as stack:
+        if tensors:
+            import torch
+
+            stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+            torch.set_default_dtype(getattr(torch, dtype.__name__))
         yield
 
 
