@@ -1,0 +1,14 @@
+"""`grader init`: a new course."""
+
+import shlex
+from pathlib import Path
+
+from grader.course import CONFIG_FILE
+from grader.new_course import create_course
+
+
+def run(folder: Path) -> int:
+    create_course(folder)
+    print(f"Made a course in {folder}. The labs are in source/, the settings in {CONFIG_FILE}.")
+    print(f"Next: cd {shlex.quote(str(folder))} && grader release")
+    return 0

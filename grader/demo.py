@@ -1,0 +1,83 @@
+"""A scratch course with a synthetic class in it."""
+
+import json
+import pkgutil
+import shutil
+from pathlib import Path
+
+import nbformat
+from traitlets import Unicode
+from traitlets.config import Configurable
+
+from grader.course import CONFIG_FILE, Course
+from grader.errors import UserError
+from grader.new_course import create_course
+from grader.synthetic import model_answers, submit
+
+_MARKER = ".grader-demo"
+_MADE_BY_DEMO = {
+    *(CONFIG_FILE, ".gitignore", ".grader", "gradebook.db", "handout.zip"),
+    *("source", "release", "submitted", "autograded", "feedback", "reports"),
+}
+_ISOLATION = """
+# The demo keeps to its own folder and gradebook, wherever the real course's are.
+for setting in list(c.CourseDirectory):
+    if setting in ("root", "db_url", "directory_structure") or setting.endswith("_directory"):
+        del c.CourseDirectory[setting]
+"""
+
+
+class Demo(Configurable):
+    synthetic_answers = Unicode(
+        help="A function from a lab's name to {student: {grade_id: the text of that answer}}."
+    ).tag(config=True)
+
+
+def scratch_course(folder: Path) -> Course:
+    """A new course in `folder`, which must be new, empty, or an earlier demo's and nothing more."""
+    if (folder / _MARKER).is_file():
+        _clear(folder)
+    elif folder.is_dir() and any(folder.iterdir()):
+        raise UserError(f"{folder} was not made by the demo. Name a new folder: grader demo DIR")
+    create_course(folder)
+    _note_students(folder, [])
+    with (folder / CONFIG_FILE).open("a") as config:
+        config.write(_ISOLATION)
+    return Course.load(folder)
+
+
+def submit_class(course: Course, lab: str) -> None:
+    """The model answer, the blank, and the course's own synthetic answers."""
+    function = Demo(config=course.config).synthetic_answers
+    changes: dict[str, dict[str, str]] = {"model-answer": {}}
+    if function:
+        changes |= pkgutil.resolve_name(function)(lab)
+    _note_students(course.root, ["left-blank", *changes])
+    for released in course.folder("release", lab).glob("*.ipynb"):
+        source = nbformat.read(course.folder("source", lab) / released.name, as_version=4)
+        model = model_answers(source)
+        submit(released, {}, course.folder("submitted", lab, "left-blank"))
+        for student, changed in changes.items():
+            answers = {grade_id: changed.get(grade_id, text) for grade_id, text in model.items()}
+            submit(released, answers, course.folder("submitted", lab, student))
+
+
+def _note_students(folder: Path, students: list[str]) -> None:
+    (folder / _MARKER).write_text(json.dumps({"version": 1, "students": students}))
+
+
+def _clear(folder: Path) -> None:
+    synthetic = json.loads((folder / _MARKER).read_text())["students"]
+    made = [path for path in folder.iterdir() if path.name in _MADE_BY_DEMO]
+    added = [path for path in folder.glob("[!.]*") if path not in made]
+    added += [path for path in folder.glob("submitted/[!.]*") if path.name not in synthetic]
+    if added:
+        raise UserError(
+            f"The demo would start {folder} afresh, but it did not make {added[0]}. "
+            "Move that away, or name a new folder: grader demo DIR"
+        )
+    for path in made:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()

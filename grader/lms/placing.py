@@ -1,0 +1,100 @@
+"""Put an upload in `submitted/` if it is the student's newest. Nothing is ever deleted."""
+
+import errno
+import itertools
+import tempfile
+from datetime import datetime
+from pathlib import Path
+from shutil import move
+from typing import Any, Literal
+
+from grader.course import Course
+from grader.files import Files, digest
+from grader.lms import records
+from grader.lms.archives import Refused
+from grader.lms.downloads import Upload
+from grader.lms.records import History, Receipt
+from grader.lms.times import read_timestamp, write_timestamp
+
+Outcome = Literal["new", "replaced", "unchanged", "older"]
+
+_BAD_NAME = {errno.ENAMETOOLONG, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EILSEQ}
+
+
+def earlier_folder(course: Course, lab: str, student: str) -> Path:
+    return records.folder(course) / "earlier" / student / lab
+
+
+def place(
+    course: Course, lab: str, student: str, upload: Upload, files: Files, history: History
+) -> Outcome:
+    folder = course.folder("submitted", lab, student)
+    packed = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(
+        *max(member.info.date_time for member in upload.files.values())
+    )
+    new = Receipt(digest(files), upload.serial, packed, upload.flagged_late, upload.return_prefix)
+    old = history.receipts.get(student, Receipt(""))
+    seen = history.seen.setdefault(student, [])
+    content_seen = any(line.startswith(new.digest) for line in seen)
+    sighting = f"{new.digest} {upload.time or upload.serial or ''}".strip()
+
+    outcome: Outcome
+    if not folder.is_dir():
+        outcome = "new"
+        _store(course, files, upload.time, folder)
+    elif new.digest == old.digest:
+        outcome = "unchanged"
+        if upload.time and sighting not in seen:
+            write_timestamp(folder, upload.time)
+        # Canvas flags the same upload late or not as its due date stands today.
+        late = new.flagged_late and (old.flagged_late or new.serial == old.serial)
+        new = new if (new.serial or 0) >= (old.serial or 0) else old
+        new.packed, new.flagged_late = max(packed, old.packed), late
+    elif _is_newer(
+        [(upload.time, read_timestamp(folder)), (new.serial, old.serial), (packed, old.packed)],
+        content_seen,
+    ):
+        outcome = "replaced"
+        _store(course, files, upload.time, folder, _spare_folder(course, lab, student))
+    else:
+        outcome, new = "older", old
+        if not content_seen:
+            _store(course, files, upload.time, _spare_folder(course, lab, student))
+    history.receipts[student] = new
+    if sighting not in seen:
+        seen.append(sighting)
+    return outcome
+
+
+def _is_newer(clocks: list[tuple[Any, Any]], content_seen: bool) -> bool:
+    """By the first clock that tells two uploads apart; failing that, by order of import."""
+    return next((new > old for new, old in clocks if new and old and new != old), not content_seen)
+
+
+def _spare_folder(course: Course, lab: str, student: str) -> Path:
+    numbered = (earlier_folder(course, lab, student) / str(n) for n in itertools.count(1))
+    return next(folder for folder in numbered if not folder.exists())
+
+
+def _store(
+    course: Course, files: Files, time: datetime | None, folder: Path, aside: Path | None = None
+) -> None:
+    """Write `folder` whole or not at all, and move what it held `aside`."""
+    with tempfile.TemporaryDirectory(dir=course.cache) as scratch:
+        draft = Path(scratch, "upload")
+        draft.mkdir()
+        for path, data in files.items():
+            try:
+                (draft / path).parent.mkdir(parents=True, exist_ok=True)
+                (draft / path).write_bytes(data)
+            except OSError as error:
+                if error.errno not in _BAD_NAME:
+                    raise
+                raise Refused(f"{path} cannot be a file's name ({error.strerror})") from error
+        if time:
+            write_timestamp(draft, time)
+        if aside:
+            aside.parent.mkdir(parents=True, exist_ok=True)
+            move(folder, aside)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        move(draft, folder)

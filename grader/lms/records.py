@@ -1,0 +1,68 @@
+"""The `imported/` folder: who is who, where each submission came from, and superseded uploads."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from grader.atomic import write_whole
+from grader.course import Course
+from grader.errors import UserError
+
+VERSION = 1
+
+
+def folder(course: Course) -> Path:
+    return course.root / "imported"
+
+
+def read(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        content = json.loads(path.read_bytes())
+        version = content.pop("version")
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UserError(f"{path} is damaged ({error}). Restore it from a backup.") from error
+    if version != VERSION:
+        raise UserError(f"{path} was written by a later release of grader. Upgrade to read it.")
+    return content
+
+
+def write(path: Path, content: dict[str, Any]) -> None:
+    text = json.dumps({"version": VERSION} | content, indent=1, sort_keys=True)
+    write_whole(path, text.encode())
+
+
+@dataclass
+class Receipt:
+    """The upload that a student's folder in `submitted/` came from."""
+
+    digest: str
+    serial: int | None = None
+    packed: str = ""
+    flagged_late: bool = False
+    return_prefix: str = ""
+
+
+@dataclass
+class History:
+    """One lab's imports. `seen` holds, for each student, every upload met so far."""
+
+    system: str = ""
+    receipts: dict[str, Receipt] = field(default_factory=dict)
+    seen: dict[str, list[str]] = field(default_factory=dict)
+    unplaced: list[str] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, course: Course, lab: str) -> "History":
+        saved = read(folder(course) / "labs" / f"{lab}.json")
+        receipts = {student: Receipt(**r) for student, r in saved.pop("receipts", {}).items()}
+        return cls(receipts=receipts, **saved)
+
+    def flagged_late(self, students: Iterable[str]) -> list[str]:
+        return [s for s in students if s in self.receipts and self.receipts[s].flagged_late]
+
+    def save(self, course: Course, lab: str) -> None:
+        write(folder(course) / "labs" / f"{lab}.json", asdict(self))
