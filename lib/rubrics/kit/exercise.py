@@ -28,12 +28,15 @@ class Call:
     By default the result must equal the reference's. `rule` asks for something else, and
     `expression` calls the function in another way, such as `Model(df).log_prob(x)`.
     `blame` is what a failure means, for inputs that are built to expose one weakness.
+    `given` does for the methods of an earlier class what `Exercise.builds_on` does for a
+    function: it maps `Class.method` to pairs of arguments and right result.
     """
 
     inputs: dict[str, Any]
     rule: Rule | None = None
     expression: str = ""
     blame: Finding | None = None
+    given: dict[str, list[tuple[tuple[Any, ...], Any]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,9 @@ class Exercise:
     banned: tuple[str, ...] = ()
     # The input that has one row for each entry of the result; needed for timing.
     rows: str = ""
-    # Earlier exercises that an answer may call, with their arguments from this one's.
-    builds_on: dict["Exercise", Callable[..., tuple[Any, ...]]] = field(default_factory=dict)
+    # Earlier exercises that an answer may call, with their arguments from this one's: a tuple,
+    # or a list of tuples if there are several calls that an answer might make.
+    builds_on: dict["Exercise", Callable[..., Any]] = field(default_factory=dict)
     terms: Callable[["Exercise"], Terms] | None = None
 
     def require(self, function: Any, requirement: str) -> None:
@@ -106,10 +110,11 @@ class Exercise:
 
     def case(self, call: Call, parts: tuple[str, ...] = ()) -> Case:
         arguments = call.inputs.values()
-        given = {}
+        given = dict(call.given)
         for earlier, arguments_for in self.builds_on.items():
             theirs = arguments_for(*arguments)
-            given[earlier.name] = (theirs, earlier._right_result(*theirs))
+            calls = theirs if isinstance(theirs, list) else [theirs]
+            given[earlier.name] = [(each, earlier._right_result(*each)) for each in calls]
         return Case(
             call.inputs,
             call.rule or self._values(self._right_result(*arguments), parts),
