@@ -9,7 +9,7 @@ from labkit.findings import Array, Finding, show
 from labkit.rules.base import Reading, Unreadable, shape_message, unpack
 from labkit.rules.values import Values
 
-LARGEST_GAP = np.radians(60)
+LARGEST_STEP = np.radians(60)
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ class Ellipse:
         x, y = np.linalg.solve(np.linalg.cholesky(matrix), (points - centre).T)
         angles = np.unwrap(np.arctan2(y, x))
         steps = np.abs(np.diff(angles))
-        turn = abs(angles[-1] - angles[0])
-        once_round = max(steps.max(), 2 * np.pi - turn) < LARGEST_GAP and steps.sum() < 2.1 * np.pi
+        # An open outline stops about one step short of its start, and an arc stops sooner.
+        closes = 2 * np.pi - abs(angles[-1] - angles[0]) < 2 * steps.max()
+        once_round = closes and steps.max() < LARGEST_STEP and steps.sum() < 2.1 * np.pi
         return {"centre": centre, "shape": matrix, "outline": np.array(float(once_round))}
 
     def wrong_parts(self, reading: Reading) -> list[str]:
@@ -49,7 +50,8 @@ class Ellipse:
 
     def explain(self, part: str, reading: Reading) -> Finding:
         if part == "outline":
-            return Finding("outline", "Your points do not go once round the ellipse, in order.")
+            message = "Your points do not go once round, in order. A full turn is 2π radians."
+            return Finding("outline", message)
         if part == "centre":
             return Finding("centre", "Your ellipse is not centred on the mean.")
         if self.alike(_half_axes(reading[part]), _half_axes(self.matrix)):
