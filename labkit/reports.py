@@ -61,7 +61,8 @@ class Report:
 
     @property
     def written(self) -> bool:
-        return {finding.code for finding in self.findings} != {"not-implemented"}
+        begun = any(outcome.met for outcome in self.outcomes.values())
+        return begun or {finding.code for finding in self.findings} != {"not-implemented"}
 
     def __bool__(self) -> bool:
         return self.passed

@@ -45,7 +45,7 @@ def assess_one(function: Any, sheet: Sheet, requirement: Requirement) -> Outcome
 
 
 def earlier_exercise(requirement: Requirement) -> Finding:
-    names = " or ".join(f"`{name}`" for name in requirement.cases[0].given)
+    names = " or ".join(f"`{name}`" for name in requirement.cases[0].earlier)
     message = (
         f"This function inherits a fault from your {names}. Mend it there; it costs no marks here."
     )

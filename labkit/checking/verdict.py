@@ -19,7 +19,7 @@ class Verdict:
 def decide(answer: Answer, requirement: Requirement) -> Verdict:
     """Try the answer as it is; failing that, with right results for the earlier exercises."""
     verdict = _try(answer, requirement)
-    if not verdict.met and requirement.cases[0].given.keys() & answer.notebook_names().keys():
+    if not verdict.met and answer.notebook_names().keys() & requirement.cases[0].earlier:
         return _try(replace(answer, helped=True), requirement)
     return verdict
 

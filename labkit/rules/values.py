@@ -15,12 +15,14 @@ class Values:
 
     The tolerance is relative to a part's largest entry, or to `floor` if that is larger. The
     default leaves room for float32. If `judged` names parts, the others are ignored.
+    With `any_constant`, one number may be added to every entry, as to an unnormalised log-density.
     """
 
     expected: Reading
     tolerance: float = 1e-4
     floor: float = 1e-2
     judged: tuple[str, ...] = ()
+    any_constant: bool = False
 
     def read(self, output: Any) -> Reading:
         reading = unpack(output, list(self.expected))
@@ -36,6 +38,8 @@ class Values:
     def alike(self, first: Array, second: Array) -> bool:
         if first.shape != second.shape:
             return False
+        if self.any_constant and first.size:
+            first, second = first - first.flat[0], second - second.flat[0]
         scale = np.abs(second[np.isfinite(second)]).max(initial=self.floor)
         return np.allclose(first, second, rtol=0, atol=self.tolerance * scale, equal_nan=True)
 
@@ -46,7 +50,8 @@ class Values:
         return Finding("mismatch", f"Your {part} {self._relation(got, wanted)}")
 
     def contrast(self, part: str, reading: Reading) -> str:
-        return f"your {part} is {show(reading[part])}; it should be {show(self.expected[part])}"
+        wanted = show(self.expected[part]) + (", plus any constant" if self.any_constant else "")
+        return f"your {part} is {show(reading[part])}; it should be {wanted}"
 
     def _relation(self, got: Array, wanted: Array) -> str:
         if np.isnan(got).any():

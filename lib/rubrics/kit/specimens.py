@@ -38,7 +38,16 @@ def cell_source(function: Callable[..., Any], name: str, *mistakes: Mistake) -> 
             if text.count(old) != 1:
                 raise ValueError(f"{mistake.name}: {old!r} must occur once in {function.__name__}")
             text = text.replace(old, new)
-    tree = ast.parse(re.sub(rf"(def|class) {function.__name__}\b", rf"\1 {name}", text, count=1))
+    text = re.sub(rf"(def|class) {function.__name__}\b", rf"\1 {name}", text, count=1)
+    # A class of the rubric's own that the answer calls goes into the cell with it.
+    for alias, value in vars(sys.modules[function.__module__]).items():
+        if (
+            f"{alias}(" in text
+            and inspect.isclass(value)
+            and value.__module__ == function.__module__
+        ):
+            text = inspect.getsource(value) + text
+    tree = ast.parse(text)
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             node.returns = None
