@@ -14,6 +14,8 @@ from grader.errors import UserError
 from grader.new_course import create_course
 from grader.synthetic import model_answers, submit
 
+MODEL = "model-answer"
+
 _MARKER = ".grader-demo"
 _MADE_BY_DEMO = {
     *(CONFIG_FILE, ".gitignore", ".grader", "gradebook.db", "handout.zip"),
@@ -49,7 +51,7 @@ def scratch_course(folder: Path) -> Course:
 def submit_class(course: Course, lab: str) -> None:
     """The model answer, the blank, and the course's own synthetic answers."""
     function = Demo(config=course.config).synthetic_answers
-    changes: dict[str, dict[str, str]] = {"model-answer": {}}
+    changes: dict[str, dict[str, str]] = {MODEL: {}}
     if function:
         changes |= pkgutil.resolve_name(function)(lab)
     _note_students(course.root, ["left-blank", *changes])

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
-from grader.atomic import write_whole
 from grader.course import Course
 from grader.errors import UserError
+from grader.files import write_whole
+from grader.grading import write_feedback
 from grader.lms.columns import find_target
 from grader.lms.filling import check_worksheet, fill
 from grader.lms.plain_sheet import plain_sheet
@@ -24,6 +25,7 @@ def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:
     if output.suffix.lower() not in (".csv", ".tsv", ".txt") or output.is_dir():
         raise UserError(f"The output is a CSV file, so call it {output.stem or 'marks'}.csv.")
 
+    write_feedback(course, lab)
     with course.lock(), course.gradebook() as gradebook:
         marks = lab_marks(course, gradebook, lab)
         register, history = Register.load(course, gradebook), History.load(course, lab)

@@ -11,13 +11,15 @@ from pathlib import Path
 from string import Template
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+import nbformat
+from nbgrader.utils import compute_checksum, is_solution
 from traitlets import List, Unicode
 from traitlets.config import Configurable
 
-from grader.atomic import write_whole
 from grader.course import Course
 from grader.errors import UserError
-from grader.running import Settings
+from grader.files import write_whole
+from grader.options import Options
 
 
 class Handout(Configurable):
@@ -33,7 +35,7 @@ class Handout(Configurable):
 def build(course: Course) -> Path:
     """Write `handout.zip` in the course folder, with every lab that has been released."""
     settings = Handout(config=course.config)
-    packages = list(course.config.Grader.get("student_packages", Settings.student_packages))
+    packages = Options.of(course).running.student_packages
     files = dict(_released_files(course))
     notebooks = [name for name in files if name.endswith(".ipynb")]
     for package in packages:
@@ -69,7 +71,17 @@ def _released_files(course: Course) -> Iterator[tuple[str, bytes]]:
         for path in _files_under(release):
             # Anything else was left there by someone trying the lab, and may hold answers.
             if (course.folder("source", lab) / path).is_file():
+                if path.suffix == ".ipynb" and _has_answers(release / path):
+                    raise UserError(
+                        f"Someone has written answers in {release / path}, so no handout was made. "
+                        f"`grader release {lab}` makes it blank again."
+                    )
                 yield f"{lab}/{path.as_posix()}", (release / path).read_bytes()
+
+
+def _has_answers(notebook: Path) -> bool:
+    cells = filter(is_solution, nbformat.read(notebook, as_version=4).cells)
+    return any(compute_checksum(cell) != cell.metadata.nbgrader.get("checksum") for cell in cells)
 
 
 def _package_files(package: str) -> dict[str, bytes]:

@@ -9,8 +9,8 @@ from nbgrader.api import Gradebook
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.plugins import ExportPlugin
 
-from grader.atomic import write_whole
 from grader.course import Course
+from grader.files import write_whole
 from grader.lms.sheets import as_text
 from grader.marks import LabMarks, lab_marks
 

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from grader.atomic import write_whole
 from grader.course import Course
 from grader.errors import UserError
+from grader.files import write_whole
 
 VERSION = 1
 

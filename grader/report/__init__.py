@@ -8,8 +8,8 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup, escape
 
-from grader.atomic import write_whole
 from grader.course import Course
+from grader.files import write_whole
 from grader.lms.records import History
 from grader.marks import lab_marks
 from grader.report import figures
