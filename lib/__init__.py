@@ -1,5 +1,68 @@
-"""The reference: Gaussian mathematics in numpy and scipy."""
+"""The reference: Gaussian mathematics in numpy and scipy.
 
-from lib.density import assign, compute_log_p, compute_log_p_diag, log_normalizer
+Arguments come in one order: the data (or how many draws), then the parameters, then `rng`.
+"""
 
-__all__ = ["assign", "compute_log_p", "compute_log_p_diag", "log_normalizer"]
+from importlib import import_module
+from typing import Any
+
+from lib.classify import assign, class_probabilities
+from lib.density import compute_log_p, compute_log_p_diag, log_normalizer, standard_normal_log_p
+from lib.ellipses import cov_from_eigen, coverage, coverage_radius, ellipse_points
+from lib.gaussian import condition, fit_gaussian, marginal, sample_mvn, scatter_matrix
+from lib.inverse_wishart import (
+    covariance_posterior,
+    inverse_log_jacobian,
+    inverse_wishart_log_p,
+    sample_inverse_wishart,
+)
+from lib.lkj import cov_from_scales, lkj_cholesky_log_p, lkj_log_p, sample_lkj_cholesky
+from lib.normal_wishart import (
+    NormalWishart,
+    log_evidence,
+    normal_wishart_posterior,
+    predictive_log_p,
+    sample_normal_wishart,
+)
+from lib.wishart import precision_posterior, sample_wishart, wishart_log_p
+
+__all__ = [
+    "NormalWishart",
+    "assign",
+    "class_probabilities",
+    "compute_log_p",
+    "compute_log_p_diag",
+    "condition",
+    "cov_from_eigen",
+    "cov_from_scales",
+    "covariance_posterior",
+    "coverage",
+    "coverage_radius",
+    "ellipse_points",
+    "fit_gaussian",
+    "inverse_log_jacobian",
+    "inverse_wishart_log_p",
+    "lkj_cholesky_log_p",
+    "lkj_log_p",
+    "log_evidence",
+    "log_normalizer",
+    "marginal",
+    "normal_wishart_posterior",
+    "precision_posterior",
+    "predictive_log_p",
+    "sample_inverse_wishart",
+    "sample_lkj_cholesky",
+    "sample_mvn",
+    "sample_normal_wishart",
+    "sample_wishart",
+    "scatter_matrix",
+    "standard_normal_log_p",
+    "wishart_log_p",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the torch classes on first use, since importing torch takes seconds."""
+    if name in ("InverseWishart", "MatrixInverseTransform"):
+        return getattr(import_module("lib.torch_distributions"), name)
+    raise AttributeError(f"module 'lib' has no attribute {name!r}")

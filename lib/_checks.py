@@ -1,55 +1,124 @@
-"""Turn arguments into float64 arrays, or raise an error that names the argument."""
+"""Turn arguments into float64 arrays, or raise a ValueError that names the argument."""
+
+import math
+from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import lapack
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating]
 
-# Loose enough for a matrix that was inverted or built in float32, and far below any typing slip.
+# Loose enough for a matrix that was built in float32, and far below any slip of the pen.
 TOLERANCE = 1e-5
+EPSILON = math.ulp(1.0)
 
 
-def shaped(name: str, value: ArrayLike, *shape: int | str) -> Array:
-    """Return `value` as an array of this shape, in which a letter stands for any size."""
+def real(name: str, value: ArrayLike, *shape: int | str) -> np.ndarray:
+    """Return an array of real numbers, uncopied. In `shape`, a letter stands for any size."""
     try:
-        array = np.asarray(value).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must be an array of real numbers") from error
-    if shape and array.shape != shape:
-        pairs = zip(shape, array.shape, strict=False)
-        if array.ndim != len(shape) or any(
-            want != got and type(want) is int for want, got in pairs
-        ):
-            wanted = str(shape).replace("'", "")
-            raise ValueError(f"{name} must have shape {wanted}, not {array.shape}")
+        array = np.asarray(value)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype.name}")
+    if shape and array.shape != shape and not _fits(array.shape, shape):
+        wanted = str(shape).replace("'", "")
+        raise ValueError(f"{name} must have shape {wanted}, not {array.shape}")
     return array
 
 
+def _fits(shape: tuple[int, ...], pattern: tuple[int | str, ...]) -> bool:
+    if len(shape) != len(pattern):
+        return False
+    sizes: dict[int | str, int] = {}
+    for size, wanted in zip(shape, pattern, strict=True):
+        if size != (sizes.setdefault(wanted, size) if isinstance(wanted, str) else wanted):
+            return False
+    return True
+
+
 def finite(name: str, value: ArrayLike, *shape: int | str) -> Array:
-    """Like `shaped`, and refuse NaN and infinity."""
-    array = shaped(name, value, *shape)
-    if not np.isfinite(array).all():
+    """Return a float64 array with no NaN or infinity."""
+    array = real(name, value, *shape).astype(np.float64, copy=False)
+    if np.count_nonzero(np.isfinite(array)) < array.size:
         raise ValueError(f"{name} must be finite, but holds NaN or infinity")
     return array
 
 
 def positive(name: str, value: ArrayLike, *shape: int | str) -> Array:
-    """Like `finite`, and refuse zero and negative entries."""
+    """Return a finite float64 array whose entries are all above zero."""
     array = finite(name, value, *shape)
-    if not (array > 0).all():
+    if np.count_nonzero(array <= 0):
         raise ValueError(f"{name} must be positive")
     return array
+
+
+def number(name: str, value: float, above: float = -math.inf) -> float:
+    """Return one finite number that is greater than `above`."""
+    array = finite(name, value)
+    if array.ndim:
+        raise ValueError(f"{name} must be one number, not an array of shape {array.shape}")
+    if float(array) <= above:
+        raise ValueError(f"{name} must be greater than {above}, not {value}")
+    return float(array)
+
+
+def count(name: str, value: int, least: int = 0) -> int:
+    """Return a whole number that is at least `least`."""
+    if not isinstance(value, Integral) or value < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}")
+    return int(value)
+
+
+def generator(rng: np.random.Generator) -> np.random.Generator:
+    """Return `rng`, which may not be a bare seed: two calls would then repeat their draws."""
+    if not isinstance(rng, np.random.Generator):
+        raise ValueError(f"rng must be a Generator, as from np.random.default_rng, not {rng!r}")
+    return rng
 
 
 def cholesky(name: str, value: ArrayLike) -> Array:
     """Return the lower Cholesky factor of a symmetric positive definite matrix, (D, D)."""
     matrix = finite(name, value, "D", "D")
-    if not 0 < len(matrix) == matrix.shape[1]:
-        raise ValueError(f"{name} must have shape (D, D), not {matrix.shape}")
-    if not np.allclose(matrix, matrix.T):
-        raise ValueError(f"{name} must be symmetric")
-    factor, failed = lapack.dpotrf(matrix, lower=True)
-    if failed:
-        raise ValueError(f"{name} must be positive definite")
+    if not matrix.size:
+        raise ValueError(f"{name} must not be empty")
+    symmetric(name, matrix)
+    factor, failed = lapack.dpotrf(matrix.T, lower=True)
+    # A singular matrix often gets through, with rounding error in the place of a zero pivot.
+    if failed or min(factor.diagonal() ** 2 / matrix.diagonal()) < 4 * len(matrix) * EPSILON:
+        raise ValueError(f"{name} must be positive definite, but is singular or indefinite")
     return factor
+
+
+def symmetric(name: str, matrices: Array) -> None:
+    """Refuse matrices, (..., D, D), that rounding alone cannot have made asymmetric."""
+    if np.count_nonzero(matrices != matrices.mT):
+        root = np.sqrt(abs(matrices.diagonal(0, -2, -1)))
+        if (abs(matrices - matrices.mT) > TOLERANCE * root[..., None] * root[..., None, :]).any():
+            raise ValueError(f"{name} must be symmetric")
+
+
+def matrices(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
+    """Return one finite square matrix or a batch of them, (..., D, D)."""
+    array = real(name, value)
+    array = finite(name, array, *array.shape[:-2], dim, dim)
+    if not array.shape[-1]:
+        raise ValueError(f"{name} must not be empty")
+    return array
+
+
+def choleskys(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
+    """Return the lower Cholesky factors of a batch, (..., D, D)."""
+    array = matrices(name, value, dim)
+    symmetric(name, array)
+    try:
+        return np.linalg.cholesky(array)
+    except np.linalg.LinAlgError:
+        raise ValueError(f"{name} must be positive definite") from None
+
+
+def wishart(df: float, scale: ArrayLike, prefix: str = "") -> tuple[float, Array]:
+    """Return `df`, which must exceed D − 1, and the Cholesky factor of `scale`."""
+    factor = cholesky(f"{prefix}scale", scale)
+    return number(f"{prefix}df", df, above=len(factor) - 1), factor

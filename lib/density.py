@@ -1,28 +1,25 @@
 """The log-density of the multivariate normal."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 
 from lib import _checks as check
 from lib._checks import Array
-
-LOG_2PI = math.log(2 * math.pi)
+from lib._linalg import invert, log_det
+from lib._special import LOG_2PI
 
 
 def log_normalizer(sigma: ArrayLike) -> float:
     """Return c = −(D log 2π + log|Σ|)/2, the log-density at the mean, for `sigma` (D, D)."""
     factor = check.cholesky("sigma", sigma)
-    return float(-len(factor) * LOG_2PI / 2 - np.log(factor.diagonal()).sum())
+    return float(-(len(factor) * LOG_2PI + log_det(factor)) / 2)
 
 
 def compute_log_p(X: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Array:
     """Return log N(x | mean, sigma) for each row: (N, D), (D,), (D, D) to (N,)."""
     factor = check.cholesky("sigma", sigma)
     A = check.finite("X", X, "N", len(factor)) - check.finite("mean", mean, len(factor))
-    return log_normalizer(sigma) - (solve_triangular(factor, A.T, lower=True) ** 2).sum(0) / 2
+    return log_normalizer(sigma) - ((A @ invert(factor).T) ** 2).sum(1) / 2
 
 
 def compute_log_p_diag(X: ArrayLike, mean: ArrayLike, variances: ArrayLike) -> Array:
@@ -32,6 +29,7 @@ def compute_log_p_diag(X: ArrayLike, mean: ArrayLike, variances: ArrayLike) -> A
     return -(A**2 @ (1 / variances) + (LOG_2PI + np.log(variances)).sum()) / 2
 
 
-def assign(log_p: ArrayLike) -> np.ndarray:
-    """Return the most probable class of each row, the first in a tie: (N, K) to (N,)."""
-    return check.shaped("log_p", log_p, "N", "K").argmax(axis=1)
+def standard_normal_log_p(Z: ArrayLike) -> Array:
+    """Return log N(z | 0, I) for each row: (N, D) to (N,)."""
+    Z = check.finite("Z", Z, "N", "D")
+    return -(Z.shape[1] * LOG_2PI + np.vecdot(Z, Z)) / 2
