@@ -18,6 +18,11 @@ class Finding:
     example: str = ""
 
 
+NOT_WRITTEN = Finding(
+    "not-implemented", "Not written yet. Put your code in place of `raise NotImplementedError()`."
+)
+
+
 def show(value: Any) -> str:
     """A value on one line; a large array by its shape alone."""
     if isinstance(value, tuple | list):

@@ -6,7 +6,7 @@ import textwrap
 from dataclasses import dataclass
 
 from labkit.checking.assess import Outcome
-from labkit.findings import Finding
+from labkit.findings import NOT_WRITTEN, Finding
 
 GREEN, ORANGE, GREY, BLUE = "#009e73", "#d55e00", "#999999", "#0072b2"
 SIGNS = {True: "✓", False: "✗", None: "–"}
@@ -62,7 +62,7 @@ class Report:
     @property
     def written(self) -> bool:
         begun = any(outcome.met for outcome in self.outcomes.values())
-        return begun or {finding.code for finding in self.findings} != {"not-implemented"}
+        return begun or self.findings != [NOT_WRITTEN]
 
     def __bool__(self) -> bool:
         return self.passed

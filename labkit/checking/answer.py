@@ -9,7 +9,7 @@ import numpy as np
 
 from labkit import probes
 from labkit.checking.sheet import Case, Sheet
-from labkit.findings import Finding, show
+from labkit.findings import NOT_WRITTEN, Finding, show
 from labkit.rules import Reading, Unreadable, Values
 
 SHAPE_ERROR = re.compile("broadcast|mismatch|aligned|shape|dimension|with a sequence|must match")
@@ -99,8 +99,7 @@ def attempt_from(case: Case, seen: dict[str, Any]) -> Attempt:
 
 def _error_finding(error: str, line: str) -> Finding:
     if error.startswith("NotImplementedError") and (not line or "NotImplementedError" in line):
-        message = "Not written yet. Put your code in place of `raise NotImplementedError()`."
-        return Finding("not-implemented", message)
+        return NOT_WRITTEN
     place = f" at `{line}`" if line else ""
     message = f"Your code stops{place} with {' '.join(error.split()).rstrip('.: ')}."
     if SHAPE_ERROR.search(error):

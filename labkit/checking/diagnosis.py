@@ -33,10 +33,11 @@ def diagnose(verdict: Verdict, requirement: Requirement) -> list[Finding]:
         )
         findings.append(Finding("mutates-input", message, changer.example()))
     if not requirement.needs:
-        # The timing waits for a right answer, but a loop can be pointed out at once.
+        # The timing waits for a right answer, but waste can be pointed out at once.
         timed = [other for other in answer.sheet.requirements.values() if other.speed_up]
-        if timed and speed.wasted_effort(answer, timed[0].cases[0]) is speed.LOOP:
-            findings.append(speed.LOOP)
+        waste = speed.wasted_effort(answer, timed[0].cases[0]) if timed else None
+        if waste is speed.LOOP or (waste and all(found.code != "shape" for found in findings)):
+            findings.append(waste)
     return findings
 
 
@@ -59,7 +60,7 @@ def _without_globals(
         elif kind == "data":
             culprits.append(name)
     if not culprits:
-        return answer, attempts, []
+        return mended, mended_attempts, []
     message = (
         f"You read {' and '.join(f'`{name}`' for name in culprits)} from the notebook, not from "
         "your arguments, so other data give a wrong result. Take every array and size from the "

@@ -27,6 +27,10 @@ MULTIPLIED = (
     "You multiply the normaliser by the quadratic term. The log of a product is a sum: add the "
     "log of the normaliser to −q/2."
 )
+RAISED = (
+    "You raise the normaliser to the power of the quadratic term. The log-density is a sum: the "
+    "log of the normaliser, plus −q/2."
+)
 ENTANGLED = (
     "The normaliser scales your quadratic term, when it should only be added to it. Check where "
     "your brackets close."
@@ -89,16 +93,14 @@ def diagnose(answer: Answer) -> list[Finding]:
     # At D = 1 many wrong shapes happen to be right, so go by the largest probe that ran.
     width = next((len(output) for output in reversed(outputs) if len(output)), 0)
     usable = np.flatnonzero([len(output) >= width > 0 for output in outputs])
-    if len(usable) < 4:
-        return []
-    probed, y = Probed(terms, usable), np.array([outputs[index][:width] for index in usable])
-    slips = _whole(probed, y) if width > 1 else _peak(probed, y[:, 0], sure=True) or []
-    return [
-        Finding(
-            slip.code, slip.message, _example(answer, attempts[usable[slip.shows][0]], slip.row)
-        )
-        for slip in slips
-    ]
+    # An answer with two columns written into it makes sense in the plane only.
+    for chosen in (usable, usable[terms.dimensions[usable] == 2]):
+        if len(chosen) >= 4:
+            probed, y = Probed(terms, chosen), np.array([outputs[i][:width] for i in chosen])
+            slips = _whole(probed, y) if width > 1 else _peak(probed, y[:, 0], sure=True)
+            if slips:
+                return [_finding(answer, slip, attempts[chosen[slip.shows][0]]) for slip in slips]
+    return []
 
 
 def _per_row(attempt: Attempt, rows: int) -> Array:
@@ -119,11 +121,14 @@ def _whole(probed: Probed, y: Array) -> list[Slip]:
         if line := _line(q, y):
             return _sum_form(probed, version, *line)
         if line := _line(q, np.log(np.abs(y))):
+            if _close(line[0], 0).all() and _moves_with_sigma(probed, line[1]):
+                return [Slip("terms-combined", RAISED, probed.everywhere, row=1)]
             height = np.sign(y[:, 0]) * np.exp(line[0])
             slips = _peak(probed, height, sure=True, exponential=True) or []
             return slips + _quadratic(probed, version, line[1])
     peak = _peak(probed, y[:, 0], sure=False, exponential=bool((y >= 0).all()) or None)
-    if peak is None:
+    # A value at the mean that never moves could be any normaliser, multiplied by zero.
+    if peak is None or _close(y[:, 0], y[0, 0]).all():
         return []
     message = (
         "Your quadratic term is not q = (x − μ)ᵀΣ⁻¹(x − μ): the value falls away from the mean "
@@ -217,13 +222,20 @@ def _two_pi(probed: Probed, term: Array, sure: bool) -> list[Slip]:
     wrong = ~_close(term, probed.values(right))
     if not wrong.any():
         return []
-    for version in versions:
+    # In a single dimension, different slips give the same number.
+    for version in versions if np.ptp(probed.dimensions) else ():
         if _close(term, probed.values(version)).all():
             return [Slip("two-pi-term", version.message, wrong)]
     message = (
         f"Your 2π term is wrong: at D = {probed.dimensions[wrong][0]} it adds {term[wrong][0]:.4f} "
         f"to the log, not {probed.values(right)[wrong][0]:.4f}. Check its power and its brackets."
     )
+    excess = term - probed.values(right)
+    if np.ptp(probed.dimensions) and _close(excess, excess[0]).all():
+        message = (
+            f"Your normaliser has a stray constant, which adds {excess[0]:.4f} to the log. Check "
+            "the brackets round the power of 2π, and where each ½ applies."
+        )
     return [Slip("two-pi-term", message, wrong)] if sure else []
 
 
@@ -264,10 +276,9 @@ def _close(values: Array, target: Array | float) -> Array:
     return np.isclose(values, target, rtol=TOLERANCE, atol=TOLERANCE)
 
 
-def _example(answer: Answer, attempt: Attempt, row: int) -> str:
-    """The probe cut down to one row, if that row alone still shows a wrong value."""
+def _finding(answer: Answer, slip: Slip, attempt: Attempt) -> Finding:
+    """The example is the probe cut down to one row, if that row still shows a wrong value."""
     if answer.sheet.rows:
-        [single] = answer.attempt([answer.with_rows(attempt.case, [row])])
-        if single.wrong_parts:
-            return single.example()
-    return attempt.example()
+        [single] = answer.attempt([answer.with_rows(attempt.case, [slip.row])])
+        attempt = single if single.wrong_parts else attempt
+    return Finding(slip.code, slip.message, attempt.example())

@@ -38,7 +38,7 @@ class Rule(Protocol):
 def unpack(output: Any, names: Sequence[str]) -> Reading:
     """The output as one array for each name."""
     if output is None:
-        raise Unreadable("shape", "Your function returns None. Is its `return` missing?")
+        raise Unreadable("not-implemented", "Your function returns None. Is its `return` missing?")
     if len(names) == 1:
         items = [output]
     elif (
