@@ -2,6 +2,7 @@
 
 import glob
 import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from traitlets.config.loader import PyFileConfigLoader
 
 from grader.database import open_gradebook
 from grader.errors import UserError
+from grader.files import Files, write_folder
 
 CONFIG_FILE = "nbgrader_config.py"
 
@@ -37,8 +39,7 @@ class Course:
                 "Change to your course's folder, or make one with `grader init DIR`."
             )
         # As under nbgrader, plugins and hidden packages may live in the course folder.
-        if str(root) not in sys.path:
-            sys.path.insert(0, str(root))
+        sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
         try:
             config = PyFileConfigLoader(CONFIG_FILE, path=str(root)).load_config()
             config.CourseDirectory.setdefault("root", str(root))
@@ -59,6 +60,16 @@ class Course:
         """The folder of `step`: source, release, submitted, autograded or feedback."""
         directory = getattr(self.coursedir, f"{step}_directory")
         return Path(self.coursedir.format_path(directory, student, lab))
+
+    def write(self, step: str, lab: str, student: str, files: Files) -> None:
+        """Make a folder hold just `files`, with the permissions that nbgrader would give."""
+        folder = self.folder(step, lab, student)
+        shared = self.coursedir.groupshared
+        write_folder(folder, files, 0o664 if shared else 0o444 if step == "autograded" else 0o644)
+        if shared and files:
+            for path in (folder.parent, folder, *folder.rglob("*/")):
+                if path.stat().st_uid == os.getuid():
+                    path.chmod(path.stat().st_mode | 0o2770)
 
     def labs(self) -> list[str]:
         """The labs that have a notebook under source/."""
@@ -84,10 +95,10 @@ class Course:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Be the only grader that changes this course. The lock dies with the process."""
+        """Be the only grader that changes this course. It nests, and dies with the process."""
         self.cache.mkdir(exist_ok=True)
         (self.cache / ".gitignore").write_text("*\n")
-        lock = FileLock(self.cache / "lock")
+        lock = FileLock(self.cache / "lock", is_singleton=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:

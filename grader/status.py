@@ -1,19 +1,16 @@
 """Where each submission stands. Only the marks of a "graded" submission may be used."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from grader.course import Course
-from grader.running import Finding
+from grader.files import digest
+from grader.labs import Lab
+from grader.records.ledger import Ledger, Marks
+from grader.records.record import Record, Verdict
+from grader.submissions.folder import Folder, read_folder
 
-
-class Verdict(NamedTuple):
-    """What one test said. Its score is in the gradebook."""
-
-    grade_id: str
-    exercise: str
-    findings: list[Finding]
-    measures: dict[str, float]
+__all__ = ["Status", "Verdict", "statuses"]
 
 
 @dataclass(frozen=True)
@@ -25,5 +22,56 @@ class Status:
 
 
 def statuses(course: Course, lab: str) -> dict[str, Status]:
-    """The status of every student who has a folder for `lab` under submitted/."""
-    return {student: Status("pending", "never graded") for student in course.students(lab)}
+    """The status of every student who has a folder for `lab` under submitted/.
+
+    It also brings the stored late penalties up to date with the marks, due date and extensions.
+    """
+    source = Lab(course, lab)
+    with course.gradebook() as gradebook:
+        ledger = Ledger(gradebook, source)
+        return {student: look_up(ledger, student).status for student in course.students(lab)}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A submission's status with all that it rests on."""
+
+    folder: Folder
+    record: Record | None
+    marks: Marks
+    pending: str = ""  # why the record does not hold
+
+    @property
+    def status(self) -> Status:
+        record = self.record
+        if record is None or self.pending:
+            return Status("pending", self.pending)
+        state: Literal["graded", "not graded"] = "not graded" if record.reason else "graded"
+        return Status(state, record.reason, record.notes, list(record.verdicts.values()))
+
+
+def look_up(ledger: Ledger, student: str) -> Standing:
+    lab = ledger.lab
+    if student.encode(errors="replace").decode() != student:
+        unstorable = Record("", "", "The folder's name is not UTF-8 text. Rename it.")
+        return Standing(Folder(), unstorable, Marks())
+    folder, record, marks = read_folder(lab, student), ledger.record(student), ledger.marks(student)
+    if record is None:
+        pending = "It has never been graded."
+    elif record.submission_version != folder.version:
+        pending = "The submission has changed since it was graded."
+    elif record.lab_version != lab.version:
+        pending = "The lab, its packages or the settings have changed since it was graded."
+    elif not record.reason and not _is_intact(lab, student, record, marks):
+        pending = "Another program has changed its automatic marks or its autograded notebook."
+    else:
+        pending = ""
+    return Standing(folder, record, marks, pending)
+
+
+def _is_intact(lab: Lab, student: str, record: Record, marks: Marks) -> bool:
+    folder = lab.course.folder("autograded", lab.name, student)
+    paths = {folder / f"{name}.ipynb": version for name, version in record.notebooks.items()}
+    return record.scores == {key: mark.auto for key, mark in marks.cells.items()} and all(
+        path.is_file() and digest(path.read_bytes()) == version for path, version in paths.items()
+    )

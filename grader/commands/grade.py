@@ -1,0 +1,34 @@
+"""`grader grade`: from submitted/ to the gradebook and the feedback."""
+
+import os
+from typing import Any
+
+from grader import grading
+from grader.course import Course
+from grader.errors import UserError
+
+
+def run(lab: str, **options: Any) -> int:
+    return grade(Course.load(), lab, **options)
+
+
+def grade(
+    course: Course,
+    lab: str,
+    student: str | None = None,
+    force: bool = False,
+    all_cells: bool = False,
+    scheduler: str | None = None,
+) -> int:
+    lab = course.find_lab(lab)
+    excluded = course.coursedir.student_id_exclude.split(",")
+    students = [s for s in course.students(lab) if s == student or not (student or s in excluded)]
+    if not students:
+        folder = course.folder("submitted", lab, student or "<student>")
+        raise UserError(f"There is nothing to grade: no folder {os.path.relpath(folder)}.")
+    summary = grading.grade(
+        course, lab, students, force=force, all_cells=all_cells, scheduler=scheduler
+    )
+    print(summary)
+    print(f"\nFeedback: {os.path.relpath(course.folder('feedback', lab, student or '*'))}")
+    return int(summary.needs_instructor)

@@ -1,0 +1,75 @@
+"""nbgrader's commands and formgrader's buttons, on the same path as `grader`.
+
+nbgrader's converters delete a destination before they have its replacement, skip changed work,
+and give 0 for a notebook under another name, all outside the preprocessors. The one class that
+they take from the configuration before any of that is the exporter. So each exporter here does
+its converter's job when it is made, and leaves the converter an empty list of work.
+"""
+
+from fnmatch import fnmatchcase
+from typing import Any
+
+from nbconvert.exporters import Exporter
+from nbgrader.converters import BaseConverter, NbGraderException
+
+from grader import grading, handout, releasing
+from grader.course import Course
+from grader.errors import UserError
+
+
+class _Delegate(Exporter):
+    def __init__(self, parent: BaseConverter, **kwargs: Any) -> None:
+        super().__init__(parent=parent, **kwargs)
+        self.converter = parent
+        self.course = Course(parent.config, parent.coursedir)
+        parent.assignments = {}
+        try:
+            pattern = parent.coursedir.assignment_id
+            labs = [lab for lab in self.course.labs() if _matches(lab, pattern)]
+            problems = [p for lab in labs or [self.course.find_lab(pattern)] for p in self.do(lab)]
+        except UserError as error:
+            problems = [str(error)]
+        if problems:
+            parent.log.error("%s", "\n".join(problems))
+            raise NbGraderException(problems[0])
+
+    def do(self, lab: str) -> list[str]:
+        """Do the job for one lab, and return what went wrong."""
+        raise NotImplementedError
+
+    def students(self, lab: str) -> list[str]:
+        coursedir = self.course.coursedir
+        excluded = coursedir.student_id_exclude.split(",")
+        chosen = [s for s in self.course.students(lab) if _matches(s, coursedir.student_id)]
+        return [student for student in chosen if student not in excluded]
+
+
+class Release(_Delegate):
+    def do(self, lab: str) -> list[str]:
+        check = releasing.release(self.course, [lab])[lab]
+        self.converter.log.info("Released %s. Handout: %s", lab, handout.build(self.course))
+        return check.problems(lab)
+
+
+class Grade(_Delegate):
+    def do(self, lab: str) -> list[str]:
+        students, force = self.students(lab), self.converter.force
+        summary = grading.grade(self.course, lab, students, force=force, feedback=False)
+        if any(entry.reason for entry in summary.entries.values()):
+            return [str(summary)]
+        self.converter.log.info("%s", summary)
+        return []
+
+
+class Feedback(_Delegate):
+    def do(self, lab: str) -> list[str]:
+        students = self.students(lab)
+        pending = grading.write_feedback(self.course, lab, students, self.converter.force)
+        self.converter.log.info("%s: %d students have feedback.", lab, len(students) - len(pending))
+        if pending:
+            self.converter.log.warning("Autograde these first: %s.", ", ".join(pending))
+        return []
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)

@@ -1,0 +1,84 @@
+"""Bringing a lab's marks and feedback up to date."""
+
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from grader.batch import Batch
+from grader.course import Course
+from grader.feedback import write_pages
+from grader.labs import Lab
+from grader.labs.model import check_model
+from grader.records.cells import save_cells
+from grader.records.ledger import Ledger
+from grader.running import Pool
+from grader.status import Standing, look_up
+from grader.summary import Summary
+
+
+def grade(
+    course: Course,
+    name: str,
+    students: Sequence[str],
+    *,
+    force: bool = False,
+    all_cells: bool = False,
+    feedback: bool = True,
+    scheduler: str | None = None,
+) -> Summary:
+    """Grade those of `students` whose record does not hold, and leave the others as they are."""
+    with course.lock(), course.gradebook() as gradebook:
+        lab, summary = Lab(course, name), Summary(name)
+        all_cells = all_cells or lab.options.all_cells
+
+        def finish(student: str, standing: Standing, fresh: bool) -> None:
+            summary.add(student, standing, fresh)
+            if feedback:
+                write_pages(lab, student, standing)
+
+        ledger = Ledger(gradebook, lab)
+        due, set_aside = [], {}
+        for student in students:
+            standing = look_up(ledger, student)
+            if _is_due(standing, force, all_cells):
+                due.append(student)
+                continue
+            finish(student, standing, fresh=False)
+            if standing.record and standing.record.set_aside:
+                set_aside[student] = standing.record.set_aside
+        if not (due or set_aside):
+            return summary
+
+        with Pool(lab.options.running, scheduler=scheduler) as pool:
+            save_cells(gradebook, lab)
+            model = check_model(lab, pool)
+            due += [s for s, tests in set_aside.items() if tests != sorted(model.set_aside)]
+            graded = Batch(Ledger(gradebook, lab), model, all_cells).grade(due, pool)
+            bar = tqdm(graded, desc=name, total=len(due), unit=" submissions", disable=None)
+            for student, standing in bar:
+                finish(student, standing, fresh=True)
+    return summary
+
+
+def write_feedback(
+    course: Course, name: str, students: Sequence[str] | None = None, force: bool = False
+) -> list[str]:
+    """Bring the feedback up to date without grading. Returns the students who are pending."""
+    with course.lock(), course.gradebook() as gradebook:
+        lab = Lab(course, name)
+        ledger, pending = Ledger(gradebook, lab), []
+        for student in course.students(name) if students is None else students:
+            standing = look_up(ledger, student)
+            if standing.pending:
+                pending.append(student)
+            else:
+                write_pages(lab, student, standing, force)
+    return pending
+
+
+def _is_due(standing: Standing, force: bool, all_cells: bool) -> bool:
+    record = standing.record
+    if record is None or standing.pending or record.fault:
+        return True
+    # Reading the same files again would give the same refusal.
+    return not record.reason and (force or (all_cells and not record.all_cells))

@@ -1,0 +1,6 @@
+"""The instructor's side: a lab's source, what is built from it, and the checks on both."""
+
+from grader.labs.lab import Lab
+from grader.labs.notebook import LabCell, LabNotebook
+
+__all__ = ["Lab", "LabCell", "LabNotebook"]

@@ -1,0 +1,59 @@
+"""Grading the model answer, to find the tests that no student should be marked by."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from grader.files import holds
+from grader.labs.lab import Lab
+from grader.running import CellResult, Pool
+from grader.submissions.work import model_work
+
+
+@dataclass(frozen=True)
+class ModelCheck:
+    """Both parts may quote hidden tests, so they are for the instructor alone."""
+
+    set_aside: dict[str, str] = field(default_factory=dict)  # why, for each test's key
+    fault: str = ""  # why nothing can be graded
+
+    def problems(self, lab: str) -> list[str]:
+        if self.fault:
+            return [f"{lab}: no submission can be graded until this is mended. {self.fault}"]
+        return [
+            f"{lab}/{key}: until this test is mended, it awaits a manual mark. {why}"
+            for key, why in self.set_aside.items()
+        ]
+
+
+def passed_before(lab: Lab) -> bool:
+    """Only a pass is remembered: a failure may come from the machine, and may have been mended."""
+    return holds(_stamp(lab), lab.version.encode())
+
+
+def check_model(lab: Lab, pool: Pool) -> ModelCheck:
+    if passed_before(lab):
+        return ModelCheck()
+    work = {notebook.name: model_work(lab, notebook) for notebook in lab.notebooks}
+    set_aside = {}
+    for result in pool.run(each.job(name) for name, each in work.items()):
+        if result.fault:
+            return ModelCheck(fault=f"The model answer cannot be graded: {result.fault}")
+        model = work[result.key]
+        for step, outcome in zip(model.running, result.cells, strict=True):
+            if step.cell and step.role == "test" and outcome.score != step.cell.points:
+                set_aside[model.notebook.key(step.cell)] = _why(outcome, step.cell.points or 0)
+    if not set_aside:
+        _stamp(lab).write_text(lab.version)
+    return ModelCheck(set_aside)
+
+
+def _stamp(lab: Lab) -> Path:
+    return lab.course.cache / f"{lab.name}.checked"
+
+
+def _why(outcome: CellResult, points: float) -> str:
+    if outcome.unsupported:
+        return outcome.unsupported
+    details = [finding.message for finding in outcome.findings] + outcome.notes
+    details += [o["ename"] for o in outcome.outputs if o["output_type"] == "error"]
+    return " ".join([f"The model answer scores {outcome.score:g} of {points:g}.", *details])

@@ -1,0 +1,1 @@
+"""Storing the outcome: marks in nbgrader's gradebook, and the notebook under autograded/."""

@@ -1,0 +1,55 @@
+"""Turning the runner's results into a record and the files of the autograded folder."""
+
+from collections.abc import Mapping
+
+from grader.files import Files, digest
+from grader.records.autograded import autograded_files
+from grader.records.record import Record, Verdict
+from grader.running import CellResult, Result
+from grader.submissions.steps import Step
+from grader.submissions.work import Work
+
+
+def add_result(record: Record, work: Work, result: Result, set_aside: Mapping[str, str]) -> Files:
+    """Add one notebook's marks to `record`, and return its autograded files."""
+    outcomes = dict(zip(work.running, result.cells, strict=True))
+    answers = {s.cell.exercise: s.source for s in work.steps if s.cell and s.role == "answer"}
+    record.notes.extend(note for note in result.notes if note not in record.notes)
+    for index, step in enumerate(work.steps):
+        cell = step.cell
+        if cell is None or cell.role == "provided":
+            continue
+        key = work.notebook.key(cell)
+        if cell.role == "answer" and _is_blank(work.steps, index):
+            record.blank.append(key)
+        if cell.points is None:
+            continue
+        # A task has no answer cell, so its mark is for all that the student wrote.
+        marked = answers.get(cell.exercise) or [s.source for s in work.steps if s.role == "added"]
+        record.answers[key] = digest(marked, cell.points)[:16]
+        if cell.role != "test":
+            record.scores[key] = 0.0 if key in record.blank else None
+            continue
+        if why := set_aside.get(key) or outcomes[step].unsupported:
+            record.unjudged[key] = why
+            outcomes[step] = CellResult()
+        outcome = outcomes[step]
+        record.scores[key] = outcome.score
+        record.verdicts[key] = Verdict(
+            cell.grade_id, cell.exercise, outcome.findings, outcome.measures
+        )
+    files = autograded_files(work, outcomes)
+    record.notebooks[work.notebook.name] = digest(files[f"{work.notebook.name}.ipynb"])
+    return files
+
+
+def _is_blank(steps: list[Step], index: int) -> bool:
+    """Whether an answer is as it was released, with no cell beside it that could be the answer."""
+    step = steps[index]
+    assert step.cell
+    beside = steps[max(index - 1, 0) : index + 2]
+    return (
+        step.saved is not None
+        and step.source == step.cell.released
+        and not any(other.role == "added" for other in beside)
+    )

@@ -1,0 +1,68 @@
+"""Reading a notebook as a student saved it.
+
+nbformat is not used: it refuses notebooks that Jupyter and other editors open, and validating
+one costs more than grading it. Only the few fields that we need are taken, each with its type.
+"""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+
+class NotGradable(Exception):
+    """The submission cannot be graded. The student and the instructor both read the reason."""
+
+
+@dataclass(frozen=True, eq=False)
+class SavedCell:
+    kind: str  # "code" or "markdown", which stands for any text
+    source: str
+    id: str = ""
+    grade_id: str = ""
+    was_test: bool = False
+    outputs: list[Any] = field(default_factory=list)
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+
+def read_cells(name: str, content: bytes, most_cells: int) -> list[SavedCell]:
+    if not content.strip():
+        raise NotGradable(f"`{name}` is empty.")
+    try:
+        notebook = json.loads(content)
+    except UnicodeDecodeError:
+        raise NotGradable(f"`{name}` is not a notebook: it is not UTF-8 text.") from None
+    except (ValueError, RecursionError) as error:
+        raise NotGradable(f"`{name}` is cut short or is not a notebook ({error}).") from None
+    cells = get(notebook, "cells", list)
+    if not cells:
+        raise NotGradable(f"`{name}` is not a version 4 notebook with cells in it.")
+    if len(cells) > most_cells:
+        raise NotGradable(f"`{name}` has {len(cells)} cells, and the limit is {most_cells}.")
+    return [_cell(cell) for cell in cells if isinstance(cell, dict)]
+
+
+def get(parent: object, key: str, kind: type) -> Any:
+    """`parent[key]` if that is a `kind`, and an empty `kind` if it is anything else."""
+    value = parent.get(key) if isinstance(parent, dict) else None
+    return value if isinstance(value, kind) else kind()
+
+
+def get_text(parent: object, key: str) -> str:
+    """A field that nbformat allows to be a string or a list of lines."""
+    lines = get(parent, key, list) or [get(parent, key, str)]
+    text = "".join(line for line in lines if isinstance(line, str))
+    # JSON can hold half of a surrogate pair, which UTF-8 cannot.
+    return text.encode(errors="replace").decode().replace("\r\n", "\n")
+
+
+def _cell(cell: dict[str, Any]) -> SavedCell:
+    nbgrader = get(get(cell, "metadata", dict), "nbgrader", dict)
+    return SavedCell(
+        kind="code" if cell.get("cell_type") == "code" else "markdown",
+        source=get_text(cell, "source").removeprefix("\ufeff"),
+        id=get(cell, "id", str),
+        grade_id=get(nbgrader, "grade_id", str),
+        was_test=get(nbgrader, "grade", bool) and not get(nbgrader, "solution", bool),
+        outputs=get(cell, "outputs", list),
+        attachments=get(cell, "attachments", dict),
+    )

@@ -1,0 +1,31 @@
+"""A cell of the rebuilt notebook."""
+
+from dataclasses import dataclass
+
+from grader.labs import LabCell
+from grader.submissions.saved import SavedCell
+
+
+@dataclass(eq=False)
+class Step:
+    kind: str
+    source: str
+    cell: LabCell | None = None  # the lab's cell that it stands for; None if it was added
+    saved: SavedCell | None = None  # None if the student's notebook has no such cell
+    skipped: bool = False
+
+    @property
+    def role(self) -> str:
+        if self.cell:
+            return self.cell.role
+        return "added" if self.saved else "support"
+
+    @property
+    def runs(self) -> bool:
+        return self.kind == "code" and not self.skipped
+
+    @property
+    def given(self) -> bool:
+        """Whether it is the lab's own text, and neither an answer nor a test."""
+        cell = self.cell
+        return cell is not None and cell.role == "provided" and self.source == cell.node["source"]

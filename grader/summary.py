@@ -1,0 +1,71 @@
+"""What the instructor is told at the end of grading."""
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from grader.status import Standing
+
+_MOST_NAMES = 8
+
+
+@dataclass(frozen=True)
+class _Entry:
+    fresh: bool
+    reason: str
+    notes: list[str]
+    awaiting: list[str]
+
+
+@dataclass
+class Summary:
+    lab: str
+    entries: dict[str, _Entry] = field(default_factory=dict)
+
+    def add(self, student: str, standing: Standing, fresh: bool) -> None:
+        assert standing.record
+        record, marks = standing.record, standing.marks.cells
+        awaiting = [
+            f"`{key.partition('/')[2]}`: {record.unjudged.get(key) or _why(mark.manual)}"
+            for key, mark in sorted(marks.items())
+            if mark.awaiting and not record.reason
+        ]
+        self.entries[student] = _Entry(fresh, record.reason, record.notes, awaiting)
+
+    @property
+    def needs_instructor(self) -> bool:
+        return any(entry.reason or entry.awaiting for entry in self.entries.values())
+
+    def __str__(self) -> str:
+        everyone = dict(sorted(self.entries.items()))
+        graded = {student: entry for student, entry in everyone.items() if not entry.reason}
+        fresh = sum(entry.fresh for entry in graded.values())
+        repaired = sum(bool(entry.notes) for entry in graded.values())
+        lines = [
+            f"{self.lab}: {len(graded)} graded ({fresh} now, {len(graded) - fresh} unchanged), "
+            f"{repaired} of them repaired or cut short; {len(everyone) - len(graded)} not graded.",
+            *_section("Repaired or cut short", ((s, e.notes) for s, e in graded.items())),
+            *_section("Awaiting a manual mark", ((s, e.awaiting) for s, e in graded.items())),
+            *_section("Not graded", ((s, [e.reason]) for s, e in everyone.items() if e.reason)),
+        ]
+        # Students name their files, and a terminal obeys control characters.
+        return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", "\n".join(lines))
+
+
+def _why(manual: bool) -> str:
+    return "Your mark was for an earlier answer or test." if manual else "It is marked by hand."
+
+
+def _section(title: str, messages: Iterable[tuple[str, list[str]]]) -> list[str]:
+    """Each message once, under the students whom it concerns."""
+    students = defaultdict(list)
+    for student, texts in messages:
+        for text in texts:
+            students[text].append(student)
+    lines = []
+    for text, names in students.items():
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        lines += [f"  {', '.join(names[:_MOST_NAMES])}{more}", textwrap.indent(text, "      ")]
+    return ["", f"{title}:", *lines] if lines else []
