@@ -279,8 +279,8 @@ def _plain(value: Any) -> Any:
             return items
         value = items
     array = np.array(value)
-    if array.dtype.kind == "c" and not array.imag.any():
-        array = array.real
+    if array.dtype.kind == "c":
+        return "complex" if array.imag.any() else array.real.astype(float)
     return array.astype(float) if array.dtype.kind in "biuf" else type(value).__name__
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from labkit.checking import storage
 from labkit.checking.assess import assess
 from labkit.checking.sheet import Sheet
@@ -20,8 +22,7 @@ _hints_seen: Counter[str] = Counter()
 
 def check(function: Any) -> Report:
     """Check an answer against every requirement that carries marks, and say what is wrong."""
-    sheet = _sheet_for(function)
-    return Report(sheet.name, assess(function, sheet))
+    return _report(function, _sheet_for(function))
 
 
 def check_all() -> Note:
@@ -29,7 +30,7 @@ def check_all() -> Note:
     notebook = sys._getframe(1).f_globals
     return summary(
         {
-            name: Report(name, assess(notebook[name], sheet)) if name in notebook else None
+            name: _report(notebook[name], sheet) if name in notebook else None
             for name, sheet in storage.load(Path.cwd()).items()
         }
     )
@@ -62,6 +63,12 @@ def when_written() -> Iterator[None]:
             plt.close(number)
         name = frame.f_code.co_qualname.partition(".")[0]
         display(Note(f"This cell needs `{name}`, which is not written yet."))
+
+
+def _report(function: Any, sheet: Sheet) -> Report:
+    # On inputs this small, threads only wait for each other, and for long on a busy machine.
+    with threadpool_limits(1):
+        return Report(sheet.name, assess(function, sheet))
 
 
 def _sheet_for(function: Any) -> Sheet:

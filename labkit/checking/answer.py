@@ -110,6 +110,8 @@ def _error_finding(error: str, line: str) -> Finding:
 def _meant(name: str, kind: str, case: Case) -> Any:
     """The input or size that a notebook variable stands for, going by its name; or None."""
     inputs = {key.lower(): value for key, value in case.inputs.items()}
+    if kind == "missing" and name not in case.inputs and name.lower() not in ("n", "d"):
+        return None
     name = name.lower()
     for key in (name, OTHER_NAMES.get(name)):
         if key in inputs:

@@ -31,6 +31,7 @@ RAISED = (
     "You raise the normaliser to the power of the quadratic term. The log-density is a sum: the "
     "log of the normaliser, plus −q/2."
 )
+SAME_ROWS = "Every row gets the same value. Does your code look at one row only?"
 ENTANGLED = (
     "The normaliser scales your quadratic term, when it should only be added to it. Check where "
     "your brackets close."
@@ -58,7 +59,7 @@ class Slip:
     code: str
     message: str
     shows: Any
-    row: int = 0
+    row: int | None = 0
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,8 @@ def _whole(probed: Probed, y: Array) -> list[Slip]:
     # A value at the mean that never moves could be any normaliser, multiplied by zero.
     if peak is None or _close(y[:, 0], y[0, 0]).all():
         return []
+    if (y == y[:, :1]).all():
+        return [*peak, Slip("mismatch", SAME_ROWS, probed.everywhere, row=None)]
     message = (
         "Your quadratic term is not q = (x − μ)ᵀΣ⁻¹(x − μ): the value falls away from the mean "
         "in the wrong way. Check the order and the axes of your products."
@@ -181,7 +184,10 @@ def _peak(
     as_log = _normaliser(probed, peak, sure)
     as_density = _normaliser(probed, np.log(np.abs(peak)), sure)
     everywhere = probed.everywhere
-    if as_density is not None and (exponential or as_log is None):
+    # A power of |Σ| reads both as a density and as a log with one log missing; take the first.
+    if as_density is not None and (
+        exponential or as_log is None or _moves_with_sigma(probed, peak)
+    ):
         if exponential is False:
             return [Slip("terms-combined", UNLOGGED, everywhere), *as_density]
         return [Slip("not-log", NOT_LOG, everywhere), *as_density]
@@ -278,7 +284,7 @@ def _close(values: Array, target: Array | float) -> Array:
 
 def _finding(answer: Answer, slip: Slip, attempt: Attempt) -> Finding:
     """The example is the probe cut down to one row, if that row still shows a wrong value."""
-    if answer.sheet.rows:
+    if answer.sheet.rows and slip.row is not None:
         [single] = answer.attempt([answer.with_rows(attempt.case, [slip.row])])
         attempt = single if single.wrong_parts else attempt
     return Finding(slip.code, slip.message, attempt.example())

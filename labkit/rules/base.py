@@ -48,6 +48,9 @@ def unpack(output: Any, names: Sequence[str]) -> Reading:
     else:
         raise Unreadable("shape", f"Return {len(names)} things, in this order: {', '.join(names)}.")
     for name, item in zip(names, items, strict=True):
+        if isinstance(item, str) and item == "complex":
+            message = f"Your {name} is complex. Look for a root or a power of a negative number."
+            raise Unreadable("mismatch", message)
         if not (isinstance(item, np.ndarray | np.floating) and item.dtype.kind == "f"):
             what = f"of type `{item}`" if isinstance(item, str) else "a collection of unlike things"
             raise Unreadable("shape", f"Your {name} is {what}, not a number or an array.")

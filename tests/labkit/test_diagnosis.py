@@ -57,6 +57,10 @@ def test_every_combination_of_slips_gets_exactly_its_own_codes(check, link, quad
         (f"np.exp({C} - np.abs(A @ P).sum(1))", {"quadratic-term", "not-log"}),
         (f"np.log(np.exp({C} - {Q} / 2) + 1e-300)", {"unstable"}),
         (f"np.apply_along_axis(lambda a: {C} - a @ P @ a / 2, 1, A)", {"python-loop"}),
+        (f"np.full(len(X), {C})", {"mismatch"}),
+        (f"(-2 * pi) ** (D / 2 + 0.1) - {Q} / 2", {"mismatch"}),
+        (f"np.exp({C}) ** (-{Q} / 2)", {"terms-combined"}),
+        (f"{C} - undefined / 2", {"raises"}),
         ("np.cos(X[:, 0] * sigma[0, 0])", {"mismatch"}),
     ],
 )
