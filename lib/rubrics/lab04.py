@@ -11,12 +11,13 @@ from torch import Tensor
 
 import lib
 from labkit.findings import Array, Finding
-from labkit.rules import Distribution
+from labkit.rules import Distribution, Values
 from lib.rubrics.kit import Call, Exercise, Marks, Mistake, covariance, numbers
 from lib.rubrics.kit.wishart_law import tilted, wishart_law
 
 BANNED = ("torch.distributions.wishart", "scipy.stats")
 SHAPES = [(3, 2), (2, 3), (11, 4)]
+TOLERANCE = 2e-5
 DRAWS = 1500
 
 
@@ -258,9 +259,15 @@ MANY_DIMENSIONS = Finding(
 
 
 def stacks(rng: Generator) -> Iterator[Call]:
-    for count, df, size in [(3, 4.5, 2), (2, 7, 3), (6, 5.3, 4)]:
+    for count, df, size in [(3, 4.5, 2), (5, 7, 3), (6, 6.3, 4)]:
         precisions = np.array([covariance(rng, size) for _ in range(count)])
         yield Call({"precisions": precisions, "df": df, "scale": covariance(rng, size)})
+
+
+def unnormalised(rng: Generator) -> Iterator[Call]:
+    for call in stacks(rng):
+        expected = {"result": lib.wishart_log_p(*call.inputs.values())}
+        yield Call(call.inputs, Values(expected, TOLERANCE, any_constant=True))
 
 
 def wide_stack(rng: Generator) -> Iterator[Call]:
@@ -296,7 +303,8 @@ wishart_log_p = Exercise(
     "wishart_log_p",
     reference=lib.wishart_log_p,
     marks={
-        "right": Marks("right values", stacks),
+        "terms": Marks("the two terms that involve Λ", unnormalised),
+        "right": Marks("the normaliser", stacks, needs=("terms",)),
         "robust": Marks("finite in 100 dimensions", wide_stack, needs=("right",)),
     },
     answers=(by_terms, one_matrix_at_a_time),
@@ -371,7 +379,7 @@ wishart_log_p = Exercise(
         "`torch.logdet` takes a whole stack, and `.sum(dim=(1, 2))` adds up each matrix of one. "
         "`torch.mvlgamma` wants a tensor, so wrap its first argument in `torch.tensor`.",
     ),
-    tolerance=2e-5,
+    tolerance=TOLERANCE,
     tensors=True,
     banned=BANNED,
 )
@@ -404,8 +412,8 @@ precision_posterior = Exercise(
     reference=lib.precision_posterior,
     returns=("df", "scale"),
     marks={
-        "df": Marks("the degrees of freedom", updates, parts=("df",)),
         "scale": Marks("the scale", updates, parts=("scale",)),
+        "df": Marks("the degrees of freedom, and arguments unchanged", updates, parts=("df",)),
     },
     answers=(by_inverting_twice, by_rank_one_updates),
     mistakes=(
