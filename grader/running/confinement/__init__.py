@@ -1,0 +1,1 @@
+"""Keeping the student's process away from everything else. See docs/confinement.md."""

@@ -1,0 +1,91 @@
+"""The file system as the student sees it: the installation, read-only, and a scratch folder."""
+
+import os
+import site
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.running.confinement import linux
+
+_SYSTEM = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/fonts
+    /etc/ld.so.cache /etc/localtime /etc/matplotlibrc /proc/cpuinfo /proc/meminfo
+    /sys/devices/system/cpu /dev/null /dev/zero /dev/random /dev/urandom"""
+
+
+@dataclass(frozen=True)
+class View:
+    shown: frozenset[Path]
+    covered: frozenset[Path]  # hidden things that lie inside shown folders
+
+    @classmethod
+    def plan(cls, needed: list[Path], hidden_packages: list[Path], paths: list[Path]) -> "View":
+        sites = {Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]}
+        sites |= {Path(entry) for entry in sys.path if entry.endswith("-packages")}
+        # Outside site-packages, what lies beside a hidden package is a checkout or a course.
+        beside = {package.parent.resolve() for package in hidden_packages}
+        hidden = {path.resolve() for path in [*hidden_packages, *paths]}
+        hidden |= beside - {folder.resolve() for folder in sites}
+        searched = {
+            entry
+            for entry in map(Path, sys.path)
+            if not any(_related(entry.resolve(), secret) for secret in hidden)
+        }
+        python = {Path(sys.prefix), Path(sys.base_prefix), Path(os.__file__).parent}
+        wanted = {*map(Path, _SYSTEM.split()), *python, *sites, *searched, *needed}
+        wanted &= set(filter(os.path.exists, wanted)) - {Path("/")}
+        shown = {name for path in wanted for name in (path, path.resolve())}
+        shown = {path for path in shown if path.resolve() not in hidden or path in sites}
+        covered = {
+            path / secret.relative_to(path.resolve())
+            for path in shown
+            for secret in hidden
+            if path.resolve() in secret.parents and secret.exists()
+        }
+        return cls(frozenset(_without_repeats(shown, covered)), frozenset(covered))
+
+    def enter(self, scratch: Path) -> None:
+        """Make this view the root of the process, which has a mount namespace of its own."""
+        root, private = scratch / "root", scratch / "private"
+        root.mkdir()
+        private.mkdir()
+        linux.bind(root, root)
+        writable = {Path("/tmp"): private, Path("/dev/shm"): private}
+        writable |= {scratch / name: scratch / name for name in ("work", "tmp")}
+        sources = {path: path for path in self.shown} | dict.fromkeys(self.covered) | writable
+        for path, source in sorted(sources.items(), key=lambda item: len(item[0].parts)):
+            _mount(source, root / path.relative_to("/"))
+        linux.make_tree_read_only(root)
+        for path in writable:
+            linux.make_mount_writable(root / path.relative_to("/"))
+        # Linux refuses a new user namespace, and so new privileges, to a process in a chroot.
+        os.chroot(root)
+        os.chdir("/")
+
+
+def _related(a: Path, b: Path) -> bool:
+    return a.is_relative_to(b) or b.is_relative_to(a)
+
+
+def _without_repeats(shown: set[Path], covered: set[Path]) -> set[Path]:
+    """Drop what the nearest mount above it already shows."""
+
+    def nearest(path: Path) -> Path | None:
+        return next((above for above in path.parents if above in shown or above in covered), None)
+
+    return {path for path in shown if (above := nearest(path)) is None or above in covered}
+
+
+def _mount(source: Path | None, target: Path) -> None:
+    if source is None:
+        if target.is_dir():
+            linux.mount_memory(target, "size=4k,mode=755")
+        elif target.exists():
+            linux.bind(Path(os.devnull), target)
+        return
+    if source.is_dir():
+        target.mkdir(parents=True, exist_ok=True)
+    elif not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.touch()
+    linux.bind(source, target)

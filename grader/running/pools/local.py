@@ -1,0 +1,125 @@
+"""Judges on this machine."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import grader
+from grader.errors import UserError
+from grader.running.jobs import Job, Result
+from grader.running.processes.launch import Launch, environment
+from grader.running.settings import Settings
+
+# The grader is found where this process found it, but its folder is not left on the path.
+_START = """
+import sys
+sys.path.append(sys.argv[2])
+import grader
+sys.path.pop()
+from grader.running.processes.warm import main
+main(int(sys.argv[1]))
+"""
+# A submission's own limits end it long before this: it is for a test that blocks.
+PATIENCE = 10
+
+
+class Judges:
+    """A warm process, and as many judges as there are threads that call `judge` at once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._idle: list[tuple[Connection, int]] = []
+        self._lock = threading.Lock()
+        launch = Launch.of(settings)
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            home = str(Path(grader.__file__).absolute().parent.parent)
+            self._warm = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), home],
+                pass_fds=[theirs.fileno()],
+                env=environment(),
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C is for the caller, who then closes this
+            )
+        with Connection(os.dup(self._socket.fileno())) as connection:
+            connection.send(launch)
+
+    def check(self) -> None:
+        """Wait until one judge is ready, or raise the reason why there can be none."""
+        self._idle.append(self._take())
+
+    def judge(self, job: Job) -> Result:
+        connection, pid = self._take()
+        try:
+            connection.send(job)
+            if connection.poll(PATIENCE * self._settings.total_seconds):
+                result = connection.recv()
+                self._idle.append((connection, pid))
+                return result
+            os.kill(pid, signal.SIGKILL)
+        except (EOFError, ConnectionError):
+            pass
+        connection.close()
+        return Result(job.key, fault="A test crashed the judge, or its own code never finished.")
+
+    def close(self) -> None:
+        self._warm.terminate()
+        self._socket.close()
+        self._warm.wait()
+        while self._idle:
+            self._idle.pop()[0].close()
+
+    def _take(self) -> tuple[Connection, int]:
+        with suppress(IndexError):
+            return self._idle.pop()
+        ours, theirs = socket.socketpair()
+        connection = Connection(ours.detach())
+        try:
+            with self._lock, theirs:
+                socket.send_fds(self._socket, [b"+"], [theirs.fileno()])
+            greeting = connection.recv()
+        except (EOFError, OSError):
+            greeting = UserError("The process that runs submissions ended unexpectedly.")
+        if isinstance(greeting, UserError):
+            connection.close()
+            raise greeting
+        return connection, greeting
+
+
+class LocalPool:
+    def __init__(self, settings: Settings, workers: int | None) -> None:
+        self._workers = workers or _cores()
+        self._judges = Judges(settings)
+        self._threads = ThreadPoolExecutor(self._workers)
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[Result]:
+        pending: set[Future[Result]] = set()
+        for number, job in enumerate(jobs):
+            if number == 0:
+                self._judges.check()
+            pending.add(self._threads.submit(self._judges.judge, job))
+            full = len(pending) >= 3 * self._workers
+            done, pending = wait(pending, None if full else 0, FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+        while pending:
+            done, pending = wait(pending, None, FIRST_COMPLETED)
+            yield from (future.result() for future in done)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._judges.close()
+        self._threads.shutdown()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

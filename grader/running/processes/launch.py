@@ -1,0 +1,44 @@
+"""What a pool tells its warm process."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import grader
+from grader.running.packages import course_packages
+from grader.running.settings import Settings
+
+_PASSED_ON = ("PATH", "HOME", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+@dataclass(frozen=True)
+class Launch:
+    settings: Settings
+    student_packages: dict[str, Path]
+    hidden_packages: dict[str, Path]
+    hidden_paths: list[Path]
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Launch":
+        found = course_packages(settings)
+        student = {name: found[name] for name in settings.student_packages if name in found}
+        hidden = {name: found[name] for name in settings.hidden_packages if name in found}
+        # An installed grader carries the course template, with its solutions.
+        hidden["grader"] = Path(grader.__file__).absolute().parent
+        return cls(settings, student, hidden, [Path(p).absolute() for p in settings.hidden_paths])
+
+
+def environment() -> dict[str, str]:
+    """The whole environment of the warm process, and so of every judge and student."""
+    return {
+        **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+        **dict.fromkeys(_THREADS, "1"),
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+        "PIP_NO_INDEX": "1",
+        "CUDA_VISIBLE_DEVICES": "",
+        "MALLOC_ARENA_MAX": "2",  # each arena takes 64 MB of the address space that is limited
+        "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # or macOS aborts forked processes
+    }

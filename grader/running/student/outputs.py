@@ -1,0 +1,56 @@
+"""Printed text, cut as it is produced and sent on in batches."""
+
+import io
+from collections.abc import Callable
+from threading import get_ident
+from time import monotonic
+from typing import Any
+
+FLUSH_SECONDS = 0.05
+
+
+class Printer:
+    def __init__(self, send: Callable[..., None]) -> None:
+        self.room = 0
+        self._send = send
+        self._pending: list[tuple[str, list[str]]] = []
+        self._flushed = 0.0
+        self._thread = get_ident()
+
+    def write(self, stream: str, text: str) -> None:
+        if self.room <= 0 or not text:
+            return
+        if not self._pending or self._pending[-1][0] != stream:
+            self._pending.append((stream, []))
+        self._pending[-1][1].append(text[: self.room])
+        self.room -= len(text)
+        # What a cell printed should arrive even if the cell never ends.
+        due = self.room <= 0 or monotonic() - self._flushed > FLUSH_SECONDS
+        if due and get_ident() == self._thread:
+            self.flush()
+
+    def flush(self) -> None:
+        pending, self._pending = self._pending, []
+        for stream, pieces in pending:
+            self._send("print", stream, "".join(pieces))
+            self._flushed = monotonic()
+
+
+class Stream(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, name: str, printer: Printer) -> None:
+        self.name = name
+        self._printer = printer
+
+    def write(self, text: Any) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        self._printer.write(self.name, text)
+        return len(text)
+
+    def writable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """Later cells still have to print."""
