@@ -72,7 +72,7 @@ def code(source: str) -> Markup:
 
 def line(text: str) -> Markup:
     """Plain text with `code` in backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def output_text(output: Mapping[str, Any]) -> str:

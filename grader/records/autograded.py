@@ -53,10 +53,8 @@ def _cell(index: int, step: Step, outcome: CellResult | None) -> dict[str, Any]:
             cell["outputs"] = inert.figures(step.saved.outputs) if step.saved else []
             ours["saved"] = True
     elif step.saved and step.role in ("answer", "added"):
-        cell["source"] = inert.markdown(step.source)
+        cell["source"], cell["attachments"] = inert.markdown(step.source, step.saved.attachments)
         ours["written"] = step.source
-        if attachments := inert.attachments(step.saved.attachments):
-            cell["attachments"] = attachments
     return cell | {"metadata": {**cell["metadata"], "grader": ours}}
 
 

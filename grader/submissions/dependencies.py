@@ -15,14 +15,14 @@ def run_helpers_first(steps: list[Step]) -> list[str]:
     Returns the names concerned. Only what would otherwise be a NameError changes.
     """
     late: list[str] = []
-    for answer in [step for step in steps if step.role == "answer" and step.runs]:
+    for answer in [step for step in steps if step.role == "answer" and step.matters]:
         start = steps.index(answer)
         end = next((i for i in range(start, len(steps)) if steps[i].role == "test"), len(steps))
-        above = {name: s for s in steps[:end] if s.runs for name in names(s.source).binds}
+        above = {name: s for s in steps[:end] if s.matters for name in names(s.source).binds}
         below = {
             name: step
             for step in reversed(steps[end:])
-            if step.runs and step.role in ("answer", "added")
+            if step.matters and step.role in ("answer", "added")
             for name in names(step.source).binds
         }
         if "*" in above:
@@ -42,16 +42,16 @@ def run_helpers_first(steps: list[Step]) -> list[str]:
     return late
 
 
-def skip_illustrations(steps: list[Step]) -> None:
-    """Skip each illustration that is unedited and binds nothing that running code reads."""
+def mark_incidental(steps: list[Step]) -> None:
+    """Mark each illustration that is unedited and binds nothing that other code reads."""
     for step in steps:
-        step.skipped = bool(step.given and step.cell and step.cell.illustration)
+        step.incidental = bool(step.given and step.cell and step.cell.illustration)
     while needed := _needed(steps):
-        needed.skipped = False
+        needed.incidental = False
 
 
 def _needed(steps: list[Step]) -> Step | None:
-    running = [step for step in steps if step.runs]
+    running = [step for step in steps if step.matters]
     # A function reads a global when it is called, so a cell below it can matter too.
     in_functions = {name for step in running for name in names(step.source).reads_later}
     dynamic = any(names(s.source).reads & _DYNAMIC for s in running if not s.given)
@@ -60,12 +60,12 @@ def _needed(steps: list[Step]) -> Step | None:
         if step.kind != "code":
             continue
         found = names(step.source)
-        if not step.skipped:
+        if not step.incidental:
             read_below = (read_below - found.binds) | found.reads_now
         elif dynamic or "*" in found.binds:
             return step
         elif wanted := found.binds & (read_below | in_functions):
-            imported = {n for s in steps[:index] if s.runs for n in names(s.source).imports}
+            imported = {n for s in steps[:index] if s.matters for n in names(s.source).imports}
             if wanted - (found.imports & imported):
                 return step
     return None

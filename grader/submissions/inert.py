@@ -7,31 +7,41 @@ import base64
 import re
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import unquote
 
+from grader.files import digest
 from grader.running.jobs import Output
 from grader.submissions.saved import get, get_text
 
 _BITMAPS = ("image/png", "image/jpeg")
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
+_LINK = re.compile(r"\]\((?:([^\])]*)\))?")
+_LOCAL_BITMAP = re.compile(r"([\w-]+/)*[\w-]+\.(png|jpe?g)")
 _MARKDOWN = [
     # A space stops a tag, a link or a link's definition, and changes no formula.
     (re.compile(r"<(?=\S)"), "< "),
-    (re.compile(r"\](?=:|\((?!attachment:[\w.-]+\)))"), "] "),
+    (re.compile(r"\]:"), "] :"),
     # MathJax turns these into links and attributes, or loads more code.
     (re.compile(r"\\+(?=href|require|style|class|cssId|unicode|bbox|mmlToken)"), ""),
     (re.compile(r"(```|~~~)[ \t]*mermaid"), r"\1"),
 ]
 
 
-def markdown(source: str) -> str:
+def markdown(source: str, saved: dict[str, Any]) -> tuple[str, dict[str, dict[str, str]]]:
+    """A text cell's source and attachments. The only links left are to its own bitmaps."""
+    attachments = {}
+
+    def link(match: re.Match[str]) -> str:
+        target = match[1] or ""
+        name = target.removeprefix("attachment:")
+        if name != target and (data := _bitmap(saved.get(name) or saved.get(unquote(name)))):
+            attachments[safe_name := digest(name)[:8]] = data
+            return f"](attachment:{safe_name})"
+        return match[0] if _LOCAL_BITMAP.fullmatch(target) else match[0].replace("]", "] ")
+
     for pattern, replacement in _MARKDOWN:
         source = pattern.sub(replacement, source)
-    return source
-
-
-def attachments(saved: dict[str, Any]) -> dict[str, dict[str, str]]:
-    bitmaps = {name: _bitmap(data) for name, data in saved.items()}
-    return {name: data for name, data in bitmaps.items() if data and re.fullmatch(r"[\w.-]+", name)}
+    return _LINK.sub(link, source), attachments
 
 
 def figures(saved: Iterable[object]) -> list[Output]:

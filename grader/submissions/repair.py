@@ -8,7 +8,7 @@ from collections import defaultdict
 from difflib import SequenceMatcher
 
 from grader.labs import LabCell, LabNotebook
-from grader.submissions.dependencies import run_helpers_first
+from grader.submissions.dependencies import mark_incidental, run_helpers_first
 from grader.submissions.edits import additions, same_code, scaffolding
 from grader.submissions.match import answer_names, match, untouched
 from grader.submissions.names import defines, names
@@ -51,6 +51,7 @@ class _Repair:
             steps += added[cell]
         if late := run_helpers_first(steps):
             self.repairs["late"] = [f"`{name}`" for name in late]
+        mark_incidental(steps)
         notes = [_NOTES[k].format(", ".join(dict.fromkeys(v))) for k, v in self.repairs.items()]
         return steps, notes
 

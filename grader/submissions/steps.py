@@ -12,7 +12,7 @@ class Step:
     source: str
     cell: LabCell | None = None  # the lab's cell that it stands for; None if it was added
     saved: SavedCell | None = None  # None if the student's notebook has no such cell
-    skipped: bool = False
+    incidental: bool = False  # an illustration that cannot change a mark
 
     @property
     def role(self) -> str:
@@ -21,8 +21,8 @@ class Step:
         return "added" if self.saved else "support"
 
     @property
-    def runs(self) -> bool:
-        return self.kind == "code" and not self.skipped
+    def matters(self) -> bool:
+        return self.kind == "code" and not self.incidental
 
     @property
     def given(self) -> bool:

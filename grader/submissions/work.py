@@ -7,7 +7,6 @@ from grader.files import Files
 from grader.labs import Lab, LabNotebook
 from grader.running import Cell, Job
 from grader.submissions.choose import NOTEBOOK_FILE, Chooser
-from grader.submissions.dependencies import skip_illustrations
 from grader.submissions.folder import RECEIPTS, Folder
 from grader.submissions.repair import repair
 from grader.submissions.saved import SavedCell, read_cells
@@ -22,10 +21,11 @@ class Work:
     steps: list[Step]
     files: Files
     given_files: frozenset[str]
+    all_cells: bool = False
 
     @property
     def running(self) -> list[Step]:
-        return [step for step in self.steps if step.runs]
+        return [step for step in self.steps if step.matters or (step.incidental and self.all_cells)]
 
     def job(self, key: str) -> Job:
         return Job(key, [_cell(step) for step in self.running], self.files, self.given_files)
@@ -42,11 +42,9 @@ def students_work(
         found = chosen.get(notebook.name)
         steps, repairs = repair(notebook, found.cells if found else _blank(notebook))
         notes += repairs
-        if not all_cells:
-            skip_illustrations(steps)
         own = _own_files(lab, folder, PurePosixPath(found.path if found else "").parent)
         given = {k: v for k, v in lab.files.items() if not (k in lab.own_files and k in own)}
-        work.append(Work(notebook, steps, own | given, frozenset(given)))
+        work.append(Work(notebook, steps, own | given, frozenset(given), all_cells))
     return work, folder.notes + notes
 
 
@@ -55,7 +53,6 @@ def model_work(lab: Lab, notebook: LabNotebook) -> Work:
     models = {cell.node.id: cell.model for cell in notebook.cells if cell.role == "answer"}
     cells = [replace(c, source=models.get(c.id) or c.source) for c in _blank(notebook)]
     steps, _ = repair(notebook, cells)
-    skip_illustrations(steps)
     return Work(notebook, steps, lab.files, frozenset(lab.files))
 
 
@@ -91,5 +88,5 @@ def _cell(step: Step) -> Cell:
         points=step.cell.points or 0,
         given=step.given,
         model=step.cell.model if step.role == "answer" else "",
-        illustration=step.cell.illustration and step.given,
+        illustration=step.incidental,
     )

@@ -1,0 +1,42 @@
+import pytest
+
+from grader.cli import main
+
+
+@pytest.mark.parametrize(
+    ("setting", "arguments", "message"),
+    [
+        ("", "grade sum", "There is no lab 'sum'. The labs are: essay, sums."),
+        ("", "grade essay/", "nothing to grade: no folder submitted/<student>/essay"),
+        ("", "release absent", "There is no lab 'absent'"),
+        ("c.Grader.cpu_second = 1", "release", "Do you mean cpu_seconds?"),
+        ("c.Grader.confine = 'False'", "grade sums", "confine must be True or False"),
+        ("c.Grader.hidden_packages = 'answers'", "release", "must be a list of strings"),
+        ("c.Grader.before_release = 'absent.publish'", "release", "(absent.publish) failed"),
+        ("c.Grader.cpu_seconds = ", "release", "nbgrader_config.py: SyntaxError"),
+    ],
+)
+def test_a_mistake_gets_a_message_and_status_2(
+    tiny, monkeypatch, capsys, setting, arguments, message
+):
+    monkeypatch.chdir(tiny.root)
+    tiny.submit("all-right")
+    tiny.configure(setting)
+    assert main(arguments.split()) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_folder_that_is_not_a_course_is_left_alone(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["grade", "sums"]) == 2
+    assert "is not a course folder" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_damaged_gradebook_is_named_and_kept(tiny, monkeypatch, capsys):
+    monkeypatch.chdir(tiny.root)
+    tiny.submit("all-right")
+    damaged = tiny.write("gradebook.db", "not a database" * 100)
+    assert main(["grade", "sums"]) == 2
+    assert "Cannot use the gradebook" in capsys.readouterr().err
+    assert damaged.read_text() == "not a database" * 100

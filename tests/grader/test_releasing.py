@@ -1,0 +1,121 @@
+import json
+import shutil
+
+import pytest
+
+from grader import releasing
+from grader.commands.release import check_release
+from grader.errors import UserError
+from tests.grader import tiny as t
+
+PUBLISH = """
+def publish(folder):
+    (folder / "numbers.txt").write_text("{}")
+"""
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def with_source(cell_id, old, new):
+    cells = t.sums_cells()
+    (cell,) = [each for each in cells if each.id == cell_id]
+    cell.source = cell.source.replace(old, new)
+    return cells
+
+
+def test_the_release_has_no_trace_of_a_solution_or_a_run(tiny):
+    clean = contents(tiny.root / "release")
+    assert set(clean) == {"sums/sums.ipynb", "sums/data.txt", "essay/essay.ipynb"}
+    for secret in ("sum(numbers)", t.HIDDEN_INPUT, "twos cancel", "secret scheme"):
+        assert secret.encode() not in b"".join(clean.values())
+
+    source = json.loads((tiny.root / "source/sums/sums.ipynb").read_text())
+    source["metadata"]["widgets"] = {"state": "the model's output"}
+    printed = {"output_type": "stream", "name": "stdout", "text": "the model's output"}
+    t.edit(source, "total", outputs=[printed], execution_count=3)
+    t.find(source, "total")["metadata"]["execution"] = {"shell.execute_reply": "2030-01-01"}
+    tiny.write("source/sums/sums.ipynb", source)
+    for litter in ("sums.ipynb~", "sums.ipynb.bak", ".ipynb_checkpoints/a.txt", "old/sums.ipynb"):
+        tiny.write(f"source/sums/{litter}", source)
+    tiny.write("release/sums/left-over/solution.py", "")
+    assert tiny.release() == 0
+    assert contents(tiny.root / "release") == clean
+
+
+def test_a_source_without_cell_ids_is_released_the_same_each_time(tiny):
+    source = json.loads((tiny.root / "source/sums/sums.ipynb").read_text())
+    for cell in source["cells"]:
+        del cell["id"]
+    tiny.write("source/sums/sums.ipynb", source)
+    tiny.release()
+    assert check_release(tiny.course) == 0
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (with_source("total-right", "BEGIN HIDDEN", "BEGN HIDDEN"), "do not pair up"),
+        (with_source("total", "### END SOLUTION", ""), "do not pair up"),
+        (with_source("total-right", "HIDDEN TESTS", "hidden test"), "is mistyped"),
+        (with_source("imports", "kit", "kit\n# BEGIN SOLUTION\n# END SOLUTION"), "non-solution"),
+        ([*t.sums_cells(), t.answer_cell("total") | {"id": "twin"}], "Duplicate grade id"),
+    ],
+)
+def test_a_faulty_source_is_refused_and_the_release_stays(tiny, cells, message):
+    before = contents(tiny.root / "release")
+    source = json.loads((tiny.root / "source/sums/sums.ipynb").read_text())
+    tiny.write("source/sums/sums.ipynb", source | {"cells": cells})
+    with pytest.raises(UserError, match=message):
+        tiny.release()
+    assert contents(tiny.root / "release") == before
+
+
+@pytest.mark.parametrize("name", ["sums.py", "sums.html", "Untitled.ipynb"])
+def test_a_stray_copy_of_what_is_hidden_is_refused(tiny, name):
+    test = f"import answers\nanswers.require_total(total, [{t.HIDDEN_INPUT}, 4])"
+    notebook = {"cells": [t.cell("code", test, "a")], "metadata": {}, "nbformat": 4}
+    stray = {"sums.py": test, "sums.html": "<i>### BEGIN SOLUTION</i>"}.get(name, notebook)
+    tiny.write(f"source/sums/{name}", stray)
+    with pytest.raises(UserError, match=f"{name} holds a solution or a hidden test"):
+        tiny.release()
+    assert not (tiny.root / "release/sums" / name).exists()
+
+
+def test_check_names_what_is_out_of_date_and_changes_nothing(tiny, capsys):
+    tiny.write("publisher.py", PUBLISH.format("first"))
+    tiny.configure('c.Grader.before_release = "publisher.publish"')
+    tiny.release("sums")
+    assert (tiny.root / "release/sums/numbers.txt").read_text() == "first"
+    assert check_release(tiny.course, ["sums"]) == 0
+
+    tiny.write("publisher.py", PUBLISH.format("the second"))
+    tiny.write_source("sums", with_source("title", "Two", "Some"))
+    tiny.write("release/sums/extra.txt", "")
+    shutil.rmtree(tiny.root / ".grader")
+    before = contents(tiny.root)
+    capsys.readouterr()
+    assert check_release(tiny.course, ["sums"]) == 1
+    printed = capsys.readouterr().out
+    for name in ("source/sums/numbers.txt", "release/sums/sums.ipynb", "release/sums/extra.txt"):
+        assert name in printed
+    assert contents(tiny.root) == before
+
+
+def test_an_unchanged_lab_is_released_without_running_anything(tiny, monkeypatch):
+    monkeypatch.setattr(releasing, "Pool", lambda *_, **__: pytest.fail("Code was run."))
+    shutil.rmtree(tiny.root / "release")
+    assert tiny.release() == 0
+    assert (tiny.root / "release/sums/sums.ipynb").is_file()
+
+
+def test_a_test_that_cannot_cross_the_boundary_is_reported_and_costs_nothing(tiny, capsys):
+    crossing = t.hidden_test("mean-magic", 1, "%timeit -n1 -r1 -q mean([1])")
+    tiny.write_source("sums", [*t.sums_cells(), crossing])
+    assert tiny.release("sums") == 1
+    assert "sums/mean-magic: until this test is mended" in capsys.readouterr().out
+    tiny.submit("all-right")
+    assert tiny.grade() == 1
+    assert tiny.scores("all-right")["mean-magic"] is None
