@@ -33,6 +33,9 @@ class Ellipse:
         points = unpack(output, ["result"])["result"]
         if points.shape != (self.count, 2):
             raise Unreadable("shape", shape_message("result", points.shape, (self.count, 2)))
+        if not np.isfinite(points).all():
+            message = "There is nan or inf in your points. Look for the root of a negative number."
+            raise Unreadable("mismatch", message)
         centre, matrix = _fit(points)
         x, y = np.linalg.solve(np.linalg.cholesky(matrix), (points - centre).T)
         angles = np.unwrap(np.arctan2(y, x))
@@ -68,7 +71,7 @@ class Ellipse:
 
 def _fit(points: Array) -> tuple[Array, Array]:
     """The centre and matrix of the ellipse through the points."""
-    if np.isfinite(points).all() and 1e-100 < np.ptp(points, axis=0).max() < 1e100:
+    if 1e-100 < np.ptp(points, axis=0).max() < 1e100:
         origin, unit = points.mean(axis=0), np.ptp(points, axis=0).max()
         x, y = ((points - origin) / unit).T
         design = np.column_stack([x * x, 2 * x * y, y * y, x, y])
@@ -87,4 +90,5 @@ def _half_axes(matrix: Array) -> Array:
 
 def _described(matrix: Array) -> str:
     tilt = np.degrees(np.arctan2(2 * matrix[0, 1], matrix[0, 0] - matrix[1, 1]) / 2)
-    return f"half-axes {show(_half_axes(matrix).round(3))} at {round(tilt) % 180}°"
+    axes = _half_axes(matrix).round(3)
+    return f"half-axes {show(axes)}" + (f" at {round(tilt) % 180}°" if axes[0] > axes[1] else "")

@@ -96,18 +96,27 @@ def test_only_the_judged_parts_count():
     "points",
     [
         np.zeros((COUNT, 2)),
-        np.full((COUNT, 2), np.nan),
         traced(factor=np.ones((2, 2))),
         traced() ** 3,
         np.column_stack([np.cosh(OPEN - 3), np.sinh(OPEN - 3)]),
         traced(np.arange(COUNT) * np.pi / 2),
         np.random.default_rng(0).normal(size=(COUNT, 2)),
     ],
-    ids=["one-point", "nan", "line", "bent", "hyperbola", "four-corners", "cloud"],
+    ids=["one-point", "line", "bent", "hyperbola", "four-corners", "cloud"],
 )
 def test_points_that_fix_no_ellipse_are_refused(points):
     with pytest.raises(Unreadable, match="do not lie on an ellipse"):
         RULE.read(points)
+
+
+def test_nan_is_refused_with_the_reason():
+    with pytest.raises(Unreadable, match="nan or inf"):
+        RULE.read(traced(factor=CHOLESKY * np.nan))
+
+
+def test_a_circle_is_described_with_no_tilt():
+    reading = RULE.read(traced(factor=np.eye(2)))
+    assert RULE.contrast("shape", reading).startswith("your ellipse has half-axes [1, 1], not")
 
 
 def test_transposed_points_are_refused_with_the_reason():
