@@ -1,0 +1,10 @@
+"""Answers that make some of a rubric's known mistakes."""
+
+from lib.rubrics.kit.specimens import define
+
+
+def mistaken(exercise, *names):
+    """The function that makes all the named mistakes at once, and those mistakes."""
+    mistakes = [mistake for mistake in exercise.mistakes if mistake.name in names]
+    assert len(mistakes) == len(names)
+    return define(exercise.source(*mistakes), exercise.name), mistakes
