@@ -33,7 +33,8 @@ def run(lab: str, student: str, days: float) -> int:
             raise UserError(f"There is no student {student!r}. {advice}")
         # nbgrader keeps an extension on the submission, so one is begun if no work has come yet.
         gradebook.update_or_create_student(student)
-        submission = gradebook.update_or_create_submission(lab, student)
+        with gradebook.db.no_autoflush:
+            submission = gradebook.update_or_create_submission(lab, student)
         gradebook.grant_extension(lab, student, days=days)
         due = submission.duedate.replace(tzinfo=UTC).astimezone(zone)
     print(f"{lab} is due from {student} at {due:%Y-%m-%d %H:%M %Z}.")

@@ -4,6 +4,7 @@ import bisect
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 Bars = list[tuple[str, int]]
 
@@ -16,7 +17,7 @@ def mark_bars(marks: Sequence[float], maximum: float) -> Bars:
 
 def ratio_bars(values: Sequence[float]) -> Bars:
     """On a scale of 1, 3, 10, 30, …, since ratios such as speed-ups span orders of magnitude."""
-    edges = [step * 10**power for power in range(12) for step in (1, 3)]
-    labels = ["<1", *(f"{edge:,}+" for edge in edges)]
+    edges = [step * 10**power for power in range(5) for step in (1, 3)]
+    labels = ["<1", *(f"{low}–{high}" for low, high in pairwise(edges)), "more"]
     counts = Counter(bisect.bisect(edges, value) for value in values)
     return [(labels[i], counts[i]) for i in range(max(5, *counts) + 1)]

@@ -1,7 +1,7 @@
 """The numbers in the class report."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from nbgrader.api import BaseCell, Grade, Gradebook, Notebook, SubmittedAssignment
@@ -34,8 +34,12 @@ class Mistake:
     messages: dict[str, str] = field(default_factory=dict)
 
     @property
-    def message(self) -> str:
-        return Counter(self.messages.values()).most_common(1)[0][0]
+    def variants(self) -> list[tuple[str, list[str]]]:
+        """Each message with its students, commonest first: one code can cover several slips."""
+        told = defaultdict(list)
+        for student, message in self.messages.items():
+            told[message].append(student)
+        return sorted(told.items(), key=lambda variant: -len(variant[1]))
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ def summarise(gradebook: Gradebook, marks: LabMarks, history: History) -> Summar
         if not mark.status or mark.status.state != "graded":
             continue
         graded[student] = mark
+        diagnosed = {t.exercise for t in mark.status.tests if any(f.code for f in t.findings)}
         for test in mark.status.tests:
             exercise = exercises.setdefault(test.exercise, Exercise(test.exercise))
             exercise.notebook, full = full_marks[student, test.grade_id]
@@ -69,6 +74,9 @@ def summarise(gradebook: Gradebook, marks: LabMarks, history: History) -> Summar
                 if math.isfinite(value):
                     exercise.measures[name][student] = value
             for finding in test.findings if not full else []:
+                # Beside a named mistake, a message with no code is only a remark on it.
+                if not finding.code and test.exercise in diagnosed:
+                    continue
                 key = test.exercise, finding.code or finding.message
                 mistake = mistakes.setdefault(key, Mistake(exercise, finding.code))
                 mistake.messages.setdefault(student, finding.message)
