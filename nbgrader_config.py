@@ -34,6 +34,7 @@ c.Grader.figures_mb = 16
 c.Grader.submission_mb = 100
 c.Grader.submission_files = 2000
 c.Grader.notebook_cells = 2000
+c.Grader.code_characters = 2_000_000
 
 # A late penalty, once a lab has a due date: a percentage of the marks earned, for each day begun.
 c.AssignLatePenalties.plugin_class = "grader.late.DailyPenalty"

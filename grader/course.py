@@ -97,7 +97,8 @@ class Course:
     def lock(self) -> Iterator[None]:
         """Be the only grader that changes this course. It nests, and dies with the process."""
         self.cache.mkdir(exist_ok=True)
-        (self.cache / ".gitignore").write_text("*\n")
+        if not (self.cache / ".gitignore").exists():
+            (self.cache / ".gitignore").write_text("*\n")
         lock = FileLock(self.cache / "lock", is_singleton=True)
         try:
             lock.acquire(blocking=False)

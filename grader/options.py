@@ -20,6 +20,7 @@ class Options:
     submission_mb: int = 100
     submission_files: int = 2000
     notebook_cells: int = 2000
+    code_characters: int = 2_000_000
 
     @classmethod
     def of(cls, course: Course) -> Self:

@@ -1,15 +1,14 @@
 """Making release/ from source/, and checking that it is current."""
 
-import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course
-from grader.files import Files, holds, walk
+from grader.files import Files, holds, walk, write_folder
 from grader.labs import Lab
-from grader.labs.generated import generate
+from grader.labs.generated import generate, generated_before, note_generated
 from grader.labs.leaks import refuse_leaks
 from grader.labs.model import ModelCheck, check_model, passed_before
 from grader.records.cells import save_cells
@@ -19,7 +18,7 @@ from grader.running import CannotConfine, Pool, Settings
 def release(course: Course, names: Sequence[str]) -> dict[str, ModelCheck]:
     """Release the labs, or none if one is faulty. Returns how each model answer fared."""
     with course.lock():
-        stale = [name for name in names if not _generated_before(Lab(course, name))]
+        stale = [name for name in names if not generated_before(Lab(course, name))]
         generate(course, [course.folder("source", name) for name in stale])
         labs = [Lab(course, name) for name in names]
         files = {lab: _released_files(lab) for lab in labs}
@@ -35,7 +34,7 @@ def release(course: Course, names: Sequence[str]) -> dict[str, ModelCheck]:
             for lab in labs:
                 save_cells(gradebook, lab)
                 course.write("release", lab.name, ".", files[lab])
-                _stamp(lab).write_text(lab.version)
+                note_generated(lab)
     return checks
 
 
@@ -43,15 +42,15 @@ def out_of_date(course: Course, names: Sequence[str]) -> list[Path]:
     """The files in source/ and release/ that a release would write or remove."""
     stale = []
     with tempfile.TemporaryDirectory() as scratch:
-        copies = {name: Path(scratch, name) for name in names}
-        for name, copy in copies.items():
-            shutil.copytree(course.folder("source", name), copy)
+        copies = {Lab(course, name): Path(scratch, name) for name in names}
+        for lab, copy in copies.items():
+            notebooks = {path.name: path.read_bytes() for path in lab.folder.glob("*.ipynb")}
+            write_folder(copy, lab.files | notebooks, 0o600)
         generate(course, list(copies.values()))
-        for name, copy in copies.items():
-            lab = Lab(course, name)
-            generated = Lab(course, name, copy).files
+        for lab, copy in copies.items():
+            generated = Lab(course, lab.name, copy).files
             stale += [lab.folder / n for n, _ in generated.items() ^ lab.files.items()]
-            folder, files = course.folder("release", name), _released_files(lab) | generated
+            folder, files = course.folder("release", lab.name), _released_files(lab) | generated
             stale += [folder / n for n, content in files.items() if not holds(folder / n, content)]
             if folder.is_dir():
                 present = walk(folder, course.coursedir.ignore)
@@ -67,11 +66,3 @@ def _released_files(lab: Lab) -> Files:
 def _check_models(labs: list[Lab], settings: Settings) -> dict[str, ModelCheck]:
     with Pool(settings, workers=1) as pool:
         return {lab.name: check_model(lab, pool) for lab in labs}
-
-
-def _stamp(lab: Lab) -> Path:
-    return lab.course.cache / f"{lab.name}.generated"
-
-
-def _generated_before(lab: Lab) -> bool:
-    return holds(_stamp(lab), lab.version.encode())

@@ -64,8 +64,12 @@ def _section(title: str, messages: Iterable[tuple[str, list[str]]]) -> list[str]
     for student, texts in messages:
         for text in texts:
             students[text].append(student)
+    shared = defaultdict(list)
+    for text, group in students.items():
+        shared[tuple(group)].append(text)
     lines = []
-    for text, names in students.items():
+    for names, texts in shared.items():
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        lines += [f"  {', '.join(names[:_MOST_NAMES])}{more}", textwrap.indent(text, "      ")]
+        lines.append(f"  {', '.join(names[:_MOST_NAMES])}{more}")
+        lines += [textwrap.indent(text, "      ") for text in texts]
     return ["", f"{title}:", *lines] if lines else []

@@ -30,6 +30,13 @@ class Requirement:
             return "full"
         return "part" if self.mark.score > 0 else "none"
 
+    @property
+    def own_errors(self) -> Cell:
+        """The test without what its findings already say."""
+        assert self.test
+        errors = [o for o in self.test["outputs"] if o["output_type"] == "error"]
+        return self.test | {"outputs": [o for o in errors if o["ename"] != "AssertionError"]}
+
 
 @dataclass
 class Exercise:
@@ -46,6 +53,12 @@ class Exercise:
     @property
     def score(self) -> float:
         return sum(requirement.mark.score for requirement in self.requirements)
+
+    @property
+    def diagnosis(self) -> str:
+        """The first thing to mend."""
+        failed = (r for r in self.requirements if r.state in ("none", "part"))
+        return next((finding.message for r in failed for finding in r.findings), "")
 
     @property
     def awaiting(self) -> bool:

@@ -69,5 +69,5 @@ def _give_ids(notebook: NotebookNode) -> None:
     seen = set()
     for index, cell in enumerate(notebook.cells):
         if "id" not in cell or cell.id in seen:
-            cell.id = digest(index, cell.cell_type)[:8]
+            cell.id = digest(index, len(notebook.cells))[:8]
         seen.add(cell.id)

@@ -25,7 +25,8 @@ class Lab:
     def files(self) -> Files:
         """What students get beside the notebooks."""
         paths = walk(self.folder, [*self.course.coursedir.ignore, "*.ipynb"])
-        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
+        files = filter(Path.is_file, paths)
+        return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in files}
 
     @cached_property
     def sources(self) -> dict[str, NotebookNode]:

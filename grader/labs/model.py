@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from grader.files import holds
+from grader.files import holds, write_whole
 from grader.labs.lab import Lab
 from grader.running import CellResult, Pool
 from grader.submissions.work import model_work
@@ -43,7 +43,7 @@ def check_model(lab: Lab, pool: Pool) -> ModelCheck:
             if step.cell and step.role == "test" and outcome.score != step.cell.points:
                 set_aside[model.notebook.key(step.cell)] = _why(outcome, step.cell.points or 0)
     if not set_aside:
-        _stamp(lab).write_text(lab.version)
+        write_whole(_stamp(lab), lab.version.encode())
     return ModelCheck(set_aside)
 
 

@@ -14,7 +14,7 @@ Role = Literal["answer", "test", "task", "provided"]
 class LabCell:
     node: NotebookNode  # as nbgrader grades it: no solution, but with hidden tests
     released: str
-    model: str
+    model: str  # for an answer cell, its text in the source notebook
     exercise: str  # the grade_id of the answer or task that it belongs to, if any
 
     @property
@@ -74,7 +74,8 @@ def role_of(cell: NotebookNode) -> Role:
 
 
 def lab_cells(source: NotebookNode, graded: NotebookNode, released: NotebookNode) -> list[LabCell]:
-    models = {cell.id: cell.source for cell in source.cells}
+    answers = filter(utils.is_solution, source.cells)
+    models = {cell.metadata.nbgrader["grade_id"]: cell.source for cell in answers}
     shown = {cell.id: cell.source for cell in released.cells}
     cells, code_answer = [], ""
     for node in graded.cells:
@@ -85,5 +86,6 @@ def lab_cells(source: NotebookNode, graded: NotebookNode, released: NotebookNode
             code_answer = exercise
         elif role == "test":
             exercise = code_answer or exercise
-        cells.append(LabCell(node, shown.get(node.id, ""), models.get(node.id, ""), exercise))
+        model = models.get(exercise, "") if role == "answer" else ""
+        cells.append(LabCell(node, shown.get(node.id, ""), model, exercise))
     return cells

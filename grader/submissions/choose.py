@@ -49,7 +49,8 @@ class Chooser:
         problems, unreadable = [], False
         for path in paths:
             try:
-                cells = read_cells(path, folder.files[path], self.lab.options.notebook_cells)
+                cells = read_cells(path, folder.files[path])
+                self._refuse_if_long(path, cells)
             except NotGradable as error:
                 problems.append(str(error))
                 unreadable = True
@@ -79,6 +80,15 @@ class Chooser:
         if not chosen:
             raise NotGradable("There is no notebook (.ipynb file) of this lab in it.")
         return chosen, notes
+
+    def _refuse_if_long(self, path: str, cells: list[SavedCell]) -> None:
+        options, code = self.lab.options, (cell.source for cell in cells if cell.kind == "code")
+        for what, count, limit in (
+            ("cells", len(cells), options.notebook_cells),
+            ("characters of code", sum(map(len, code)), options.code_characters),
+        ):
+            if count > limit:
+                raise NotGradable(f"`{path}` has {count} {what}, and the limit is {limit}.")
 
     def _only_one(self, candidates: list[Candidate], notebook: LabNotebook) -> Candidate:
         source = self.own[self.lab.name, notebook.name]

@@ -22,7 +22,7 @@ def run_helpers_first(steps: list[Step]) -> list[str]:
         below = {
             name: step
             for step in reversed(steps[end:])
-            if step.matters and step.role in ("answer", "added")
+            if step.matters and step.role != "test" and not step.given
             for name in names(step.source).binds
         }
         if "*" in above:

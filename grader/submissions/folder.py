@@ -59,5 +59,7 @@ def read_folder(lab: Lab, student: str) -> Folder:
                 if path not in regular
             ],
         )
+    except RecursionError:
+        return Folder(refusal="Its folders are nested too deeply.")
     except OSError as error:
         return Folder(refusal=f"A file in it cannot be read: {error.strerror}.")

@@ -87,9 +87,11 @@ class _Matcher:
 
     def by_likeness(self) -> None:
         for cell in self.missing():
+            if cell.role == "answer":
+                continue
             texts = {saved: saved.source for saved in self.free if saved.kind == cell.kind}
             best = process.extractOne(cell.released, texts, scorer=fuzz.ratio, score_cutoff=_EDITED)
-            if best and cell.role != "answer":
+            if best:
                 self.pair(best[2], cell)
 
     def by_position(self) -> None:

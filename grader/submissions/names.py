@@ -32,7 +32,7 @@ class Names:
         return self.reads_now | self.reads_later
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def names(source: str) -> Names:
     body, table = _parse(source)
     binds: set[str] = set()
@@ -72,7 +72,7 @@ def bound_by(statement: ast.stmt) -> set[str]:
     return bound
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16)
 def _parse(source: str) -> tuple[list[ast.stmt], symtable.SymbolTable | None]:
     if len(source) > _MOST_CHARACTERS:
         return [], None

@@ -24,7 +24,7 @@ class SavedCell:
     attachments: dict[str, Any] = field(default_factory=dict)
 
 
-def read_cells(name: str, content: bytes, most_cells: int) -> list[SavedCell]:
+def read_cells(name: str, content: bytes) -> list[SavedCell]:
     if not content.strip():
         raise NotGradable(f"`{name}` is empty.")
     try:
@@ -36,8 +36,6 @@ def read_cells(name: str, content: bytes, most_cells: int) -> list[SavedCell]:
     cells = get(notebook, "cells", list)
     if not cells:
         raise NotGradable(f"`{name}` is not a version 4 notebook with cells in it.")
-    if len(cells) > most_cells:
-        raise NotGradable(f"`{name}` has {len(cells)} cells, and the limit is {most_cells}.")
     return [_cell(cell) for cell in cells if isinstance(cell, dict)]
 
 

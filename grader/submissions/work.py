@@ -45,19 +45,19 @@ def students_work(
         own = _own_files(lab, folder, PurePosixPath(found.path if found else "").parent)
         given = {k: v for k, v in lab.files.items() if not (k in lab.own_files and k in own)}
         work.append(Work(notebook, steps, own | given, frozenset(given), all_cells))
-    return work, folder.notes + notes
+    return work, list(dict.fromkeys(folder.notes + notes))
 
 
 def model_work(lab: Lab, notebook: LabNotebook) -> Work:
     """The model answer, as if a student had handed it in."""
-    models = {cell.node.id: cell.model for cell in notebook.cells if cell.role == "answer"}
+    models = {cell.node.id: cell.model for cell in notebook.cells}
     cells = [replace(c, source=models.get(c.id) or c.source) for c in _blank(notebook)]
     steps, _ = repair(notebook, cells)
     return Work(notebook, steps, lab.files, frozenset(lab.files))
 
 
 def _blank(notebook: LabNotebook) -> list[SavedCell]:
-    return read_cells(notebook.name, notebook.released, len(notebook.cells))
+    return read_cells(notebook.name, notebook.released)
 
 
 def _own_files(lab: Lab, folder: Folder, home: PurePosixPath) -> Files:
@@ -87,6 +87,6 @@ def _cell(step: Step) -> Cell:
         test=step.role == "test",
         points=step.cell.points or 0,
         given=step.given,
-        model=step.cell.model if step.role == "answer" else "",
+        model=step.cell.model,
         illustration=step.incidental,
     )

@@ -4,12 +4,10 @@ import shutil
 from pathlib import Path
 
 import nbgrader
-import pytest
 from nbgrader.apps import NbGraderAPI
 
 from tests.grader import tiny as t
-
-FULL = {"total-right": 2, "total-empty": 1, "mean-right": 2}
+from tests.grader.kinds import FULL
 
 
 def command(tiny, *arguments):

@@ -14,8 +14,7 @@ import pytest
 from grader import grading
 from grader.errors import UserError
 from tests.grader import tiny as t
-
-FULL = {"total-right": 2, "total-empty": 1, "mean-right": 2}
+from tests.grader.kinds import FULL
 
 
 @pytest.fixture(scope="module")

@@ -94,7 +94,6 @@ def test_check_names_what_is_out_of_date_and_changes_nothing(tiny, capsys):
     tiny.write("publisher.py", PUBLISH.format("the second"))
     tiny.write_source("sums", with_source("title", "Two", "Some"))
     tiny.write("release/sums/extra.txt", "")
-    shutil.rmtree(tiny.root / ".grader")
     before = contents(tiny.root)
     capsys.readouterr()
     assert check_release(tiny.course, ["sums"]) == 1
@@ -102,6 +101,9 @@ def test_check_names_what_is_out_of_date_and_changes_nothing(tiny, capsys):
     for name in ("source/sums/numbers.txt", "release/sums/sums.ipynb", "release/sums/extra.txt"):
         assert name in printed
     assert contents(tiny.root) == before
+
+    tiny.release("sums")
+    assert (tiny.root / "release/sums/numbers.txt").read_text() == "the second"
 
 
 def test_an_unchanged_lab_is_released_without_running_anything(tiny, monkeypatch):

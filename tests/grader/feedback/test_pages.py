@@ -35,7 +35,12 @@ BUNDLES = [
 def hostile(notebook):
     outputs = [{"output_type": "display_data", "data": data} for data in BUNDLES]
     t.edit(notebook, "picture", outputs=outputs, id=f'">{MARKUP}')
-    t.insert(notebook, "imports", f"for data in {BUNDLES}: display(data, raw=True)", f"raise ValueError({MARKUP!r})")  # fmt: skip
+    t.insert(
+        notebook,
+        "imports",
+        f"for data in {BUNDLES}: display(data, raw=True)",
+        f"raise ValueError({MARKUP!r})",
+    )
     t.insert(notebook, "title", MARKDOWN, kind="markdown")
     t.edit(notebook, "title-0", attachments={"an image.png": {"image/png": t.PNG}, "f": BUNDLES[4]})
     t.find(notebook, "total")["metadata"]["tags"] = [MARKUP]
@@ -79,7 +84,11 @@ def assert_inert(page):
 def test_the_marks_come_first_and_link_to_the_diagnosis_under_the_answer(graded):
     page = soup(graded.page("adds-one"))
     rows = [" ".join(row.text.split()) for row in page.select(".marks tbody tr, .marks tfoot tr")]
-    assert rows == ["total ✗ right ✗ empty 0 / 3", "mean ✓ right 2 / 2", "Total 2 / 5"]
+    assert rows == [
+        "total ✗ right ✗ empty Your total is not the sum. 0 / 3",
+        "mean ✓ right 2 / 2",
+        "Total 2 / 5",
+    ]
     exercise = page.select_one(page.select_one(".marks a")["href"]).text
     assert 0 < exercise.index("sum(numbers) + 1") < exercise.index("Your total is not the sum.")
     assert "total([1, 2]) should be 3." in exercise
