@@ -200,6 +200,9 @@ def _seeded(tensors: bool) -> Iterator[None]:
 
             stack.callback(torch.set_rng_state, torch.get_rng_state())
             torch.default_generator.manual_seed(0)
+            # On a busy machine, threads that wait for each other slow small calls fiftyfold.
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
         yield
 
 

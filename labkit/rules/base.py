@@ -57,7 +57,11 @@ def unpack(output: Any, names: Sequence[str]) -> Reading:
     return {name: np.asarray(item) for name, item in zip(names, items, strict=True)}
 
 
-def shape_message(name: str, got: tuple[int, ...], wanted: tuple[int, ...]) -> str:
+def shape_message(
+    name: str, got: tuple[int, ...], wanted: tuple[int, ...], sums: bool = True
+) -> str:
+    """Both shapes, and a likely cause. Without `sums`, none is sought in a sum."""
+
     def described(shape: tuple[int, ...]) -> str:
         return f"an array of shape {shape}" if shape else "a single number"
 
@@ -68,8 +72,8 @@ def shape_message(name: str, got: tuple[int, ...], wanted: tuple[int, ...]) -> s
         return f"{message} Drop the axes of length 1."
     if len(wanted) == 1 and wanted[0] > 1 and got == wanted * 2:
         return f"{message} You pair every row with every row; only a row with itself is needed."
-    if len(got) > len(wanted):
+    if sums and len(got) > len(wanted):
         return f"{message} A sum is missing, or an elementwise `*` stands for a matrix product."
-    if len(got) < len(wanted):
+    if sums and len(got) < len(wanted):
         return f"{message} Does a sum run over too many axes, or a loop keep only one result?"
     return message

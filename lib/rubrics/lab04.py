@@ -18,7 +18,6 @@ from lib.rubrics.kit.wishart_law import tilted, wishart_law
 BANNED = ("torch.distributions.wishart", "scipy.stats")
 SHAPES = [(3, 2), (2, 3), (11, 4)]
 TOLERANCE = 2e-5
-DRAWS = 1500
 
 
 def points(rng: Generator, rows: int, size: int) -> dict[str, Array]:
@@ -148,11 +147,11 @@ sample_wishart = Exercise(
     marks={
         "whole": Marks(
             "the right distribution when ν is a whole number",
-            lambda rng: [draws(rng, 1, 5, 3), draws(rng, DRAWS, 3, 2), draws(rng, DRAWS, 4, 3)],
+            lambda rng: [draws(rng, 1500, 3, 2), draws(rng, 1500, 4, 3)],
         ),
         "real": Marks(
-            "the right distribution for any ν",
-            lambda rng: [draws(rng, DRAWS, 2.5, 2, WHOLE_ONLY)],
+            "right for any ν, and for a single draw",
+            lambda rng: [draws(rng, 1, 5, 3), draws(rng, 2000, 2.4, 2, WHOLE_ONLY)],
             needs=("whole",),
         ),
     },
@@ -232,6 +231,30 @@ sample_wishart = Exercise(
             "uniform-noise",
             "The noise below your diagonal is uniform. `torch.randn`, with an n, draws normals.",
             {"torch.randn": "torch.rand"},
+        ),
+        Mistake(
+            "keeps-both-triangles",
+            "wrong-triangle",
+            "Your B has noise in every entry. Keep only the noise below the diagonal.",
+            {".tril(-1)": ""},
+        ),
+        Mistake(
+            "transposes-the-product",
+            "product-order",
+            "You return (LB)ᵀ(LB). The transpose belongs on the right.",
+            {"root @ root.mT": "root.mT @ root"},
+        ),
+        Mistake(
+            "scales-on-the-right",
+            "product-order",
+            "You multiply B by L on the right. The scale comes in on the left: LB.",
+            {f"{FACTOR} @ B": f"B @ {FACTOR}"},
+        ),
+        Mistake(
+            "divides-by-df",
+            "averaged",
+            "Your draws average S, not νS. A Wishart draw is a sum, so do not divide by ν.",
+            {"root.mT": "root.mT / df"},
         ),
         Mistake("returns-the-factor", "not-symmetric", edits={"root @ root.mT": "root"}),
         Mistake("rounds-df-down", "whole-df-only", base=by_sums_of_outer_products),
@@ -327,6 +350,32 @@ wishart_log_p = Exercise(
             "trace-term",
             "Your trace term lacks its factor ½.",
             {"trace / 2": "trace"},
+        ),
+        Mistake(
+            "sums-the-product",
+            "trace-term",
+            "You add up all the entries of the matrix product S⁻¹Λ. Add up only its diagonal, or "
+            "all the entries of the `*` product.",
+            {"diagonal(dim1=1, dim2=2)": "sum(2)"},
+        ),
+        Mistake(
+            "sums-the-stack",
+            "trace-term",
+            "You add up the traces of the whole stack. Each matrix needs its own: give `sum` its "
+            "`dim`.",
+            {".sum(1)": ".sum()"},
+        ),
+        Mistake(
+            "counts-the-stack",
+            "dimension",
+            "You take D to be the number of matrices in the stack. It is the size of each one.",
+            {"len(scale)": "len(precisions)", "df / 2), D)": "df / 2), len(scale))"},
+        ),
+        Mistake(
+            "forgets-the-log",
+            "not-log",
+            "You return the density, not its log.",
+            {"return ": "return math.e ** (", "- log_z": "- log_z)"},
         ),
         Mistake(
             "misplaces-the-1",
@@ -457,6 +506,12 @@ precision_posterior = Exercise(
             "You add the scatter divided by N. Add the whole sum, so that more data count for "
             "more.",
             {"A.T @ A": "A.T @ A / len(X)"},
+        ),
+        Mistake(
+            "keeps-the-old-df",
+            "degrees-of-freedom",
+            "You return the prior's ν unchanged. It grows with the data.",
+            {"df + len(X)": "df"},
         ),
         Mistake(
             "counts-half",

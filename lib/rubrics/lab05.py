@@ -22,7 +22,6 @@ from lib.rubrics.kit.wishart_law import tilted, wishart_law
 BANNED = ("scipy.stats",)
 SHAPES = [(3, 2), (2, 3), (11, 4)]
 TOLERANCE = 2e-5
-DRAWS = 2000
 
 Belief = tuple[Tensor, float, float, Tensor]
 
@@ -134,6 +133,13 @@ normal_wishart_posterior = Exercise(
             {"torch.outer(shift, shift)": "(shift @ shift)"},
         ),
         Mistake(
+            "squares-the-shift",
+            "shift-term",
+            "Your term in x̄ − μ₀ is a vector of squares, added to every row. `*` multiplies "
+            "entry by entry; use `torch.outer`.",
+            {"torch.outer(shift, shift)": "shift * shift"},
+        ),
+        Mistake(
             "updates-kappa-too-soon",
             "shift-term",
             "You weigh the term in x̄ − μ₀ by N, not by κ₀N/κ_N. Have you overwritten `kappa` "
@@ -151,6 +157,19 @@ normal_wishart_posterior = Exercise(
             "averaged",
             "You divide the scatter by N. Add the whole sum, so that more data count for more.",
             {"A.T @ A": "A.T @ A / N"},
+        ),
+        Mistake(
+            "multiplies-torch-cov-by-n",
+            "averaged",
+            "Your scatter is too large by N/(N − 1). `torch.cov` divides by N − 1, not by N.",
+            {"A.T @ A": "N * torch.cov(X.T)"},
+        ),
+        Mistake(
+            "returns-the-average",
+            "mean-weights",
+            "Your new mean is the average of the data alone. The prior's mean counts too, as κ₀ "
+            "points.",
+            {"return (kappa * mean + N * average) / (kappa + N)": "return average"},
         ),
         Mistake(
             "weighs-the-average-once",
@@ -185,18 +204,18 @@ normal_wishart_posterior = Exercise(
 )
 
 
-def pairs(rng: Generator, size: int, joint: bool = False) -> Call:
+def pairs(rng: Generator, n: int, size: int, joint: bool = False) -> Call:
     """Draws that are judged on the means and on the precisions, or on how the two go together."""
     given = belief(rng, size)
-    law = wishart_law(DRAWS, given.df, given.scale, "precision")
+    law = wishart_law(n, given.df, given.scale, "precision")
     factor = np.linalg.cholesky(given.scale)
     rule = Distribution(
-        {"mean": (DRAWS, size)} | law.shapes,
+        {"mean": (n, size)} | law.shapes,
         joint_laws(given) if joint else law.statistics + laws_of_the_mean(given),
         law.conditions,
         law.constants | {"centre": given.mean, "kappa": given.kappa, "factor": factor},
     )
-    return Call({"n": DRAWS} | given._asdict(), rule)
+    return Call({"n": n} | given._asdict(), rule)
 
 
 def laws_of_the_mean(given: NormalWishart) -> tuple[Statistic, ...]:
@@ -267,10 +286,12 @@ GIVEN = "(kappa * precisions)"
 sample_normal_wishart = Exercise(
     "sample_normal_wishart",
     marks={
-        "apart": Marks("the right means and the right precisions", lambda rng: [pairs(rng, 3)]),
+        "apart": Marks(
+            "the right means and the right precisions", lambda rng: [pairs(rng, 1500, 3)]
+        ),
         "together": Marks(
             "each mean goes with its own precision",
-            lambda rng: [pairs(rng, 4, joint=True)],
+            lambda rng: [pairs(rng, 800, 4, joint=True)],
             needs=("apart",),
         ),
     },
@@ -328,6 +349,19 @@ sample_normal_wishart = Exercise(
             "inverse-scale",
             "Your precisions average νS⁻¹, not νS. Pass the scale as it is.",
             {"(df), scale": "(df), scale.inverse()"},
+        ),
+        Mistake(
+            "returns-covariances",
+            "covariance-for-precision",
+            "You return the covariances Λ⁻¹. Return the precisions.",
+            {"], precisions": "], precisions.inverse()"},
+        ),
+        Mistake(
+            "returns-kappa-too",
+            "kappa",
+            "You return κΛ, which is the precision of the mean. Return Λ, the precision of the "
+            "data.",
+            {"], precisions": "], kappa * precisions"},
         ),
         Mistake(
             "draws-the-precisions-twice",
@@ -438,6 +472,26 @@ predictive_log_p = Exercise(
             {"q / m": "q"},
         ),
         Mistake(
+            "uses-the-normal-term",
+            "quadratic-term",
+            "Your last term is the normal's −q/2. The Student t has a log there, which is what "
+            "makes its tails heavy.",
+            {"(m + D) / 2 * torch.log1p(q / m)": "q / 2"},
+        ),
+        Mistake(
+            "uses-the-1-d-power",
+            "quadratic-term",
+            "You multiply log(1 + q/m) by (m + 1)/2, which is right only when D = 1. It should be "
+            "(m + D)/2.",
+            {"(m + D) / 2 * torch": "(m + 1) / 2 * torch"},
+        ),
+        Mistake(
+            "drops-the-root",
+            "determinant-term",
+            "Your term in log|T| lacks its factor ½.",
+            {"logdet(T) / 2": "logdet(T)"},
+        ),
+        Mistake(
             "uses-two-pi",
             "pi-term",
             "Your constant has 2π, as the normal's does. The Student t has mπ.",
@@ -477,21 +531,23 @@ def evidence(rng: Generator, rows: int, size: int) -> Call:
     return Call({"n": rows, "prior": tuple(prior), "posterior": tuple(posterior)}, rule)
 
 
-def by_differences(n: int, prior: Belief, posterior: Belief) -> Any:
-    (mean, kappa, df, scale), (_, new_kappa, new_df, new_scale) = prior, posterior
-    D = len(mean)
-    gammas = torch.mvlgamma(torch.tensor([df, new_df]) / 2, D).diff()[0]
-    determinants = new_df * torch.logdet(new_scale) - df * torch.logdet(scale)
-    kappas = D / 2 * math.log(kappa / new_kappa)
-    return gammas + determinants / 2 + kappas - n * D / 2 * math.log(math.pi)
-
-
 def by_normalisers(n: int, prior: Belief, posterior: Belief) -> Any:
-    def log_z(mean: Tensor, kappa: float, df: float, scale: Tensor) -> float:
-        gammas = sum(math.lgamma((df - i) / 2) - math.log(kappa) / 2 for i in range(len(mean)))
-        return gammas + df / 2 * float(torch.linalg.slogdet(2 * scale)[1])
+    D = len(prior[0])
 
-    return log_z(*posterior) - log_z(*prior) - n * len(prior[0]) * math.log(math.tau) / 2
+    def log_z(mean: Tensor, kappa: float, df: float, scale: Tensor) -> Any:
+        wishart = df / 2 * torch.logdet(2 * scale) + torch.mvlgamma(torch.tensor(df / 2), D)
+        return wishart - D / 2 * math.log(kappa / math.tau)
+
+    return log_z(*posterior) - log_z(*prior) - n * D / 2 * math.log(math.tau)
+
+
+def with_constants_cancelled(n: int, prior: Belief, posterior: Belief) -> Any:
+    (mean, kappa, df, scale), (_, new_kappa, new_df, new_scale) = prior, posterior
+    total = new_df * torch.slogdet(new_scale)[1] - df * torch.slogdet(scale)[1]
+    for i in range(len(mean)):
+        total += 2 * (math.lgamma((new_df - i) / 2) - math.lgamma((df - i) / 2))
+        total += math.log(kappa / new_kappa) - n * math.log(math.pi)
+    return float(total / 2)
 
 
 log_evidence = Exercise(
@@ -504,49 +560,62 @@ log_evidence = Exercise(
             needs=("right",),
         ),
     },
-    answers=(by_differences, by_normalisers),
+    answers=(by_normalisers, with_constants_cancelled),
     mistakes=(
         Mistake(
             "drops-kappa",
             "kappa",
             "The term in κ is missing. It is the price of not knowing the mean.",
-            {" + kappas": ""},
+            {"kappa / math.tau": "1"},
         ),
         Mistake(
             "flips-the-kappas",
             "kappa",
             "The term in κ has the wrong sign. In Z, κ is a divisor.",
-            {"kappa / new_kappa": "new_kappa / kappa"},
+            {"wishart - D": "wishart + D"},
         ),
         Mistake(
             "flips-the-determinant",
             "determinant-term",
             "Your terms in log|S| have the wrong sign, as if S were the inverse of the scale.",
-            {"+ determinants": "- determinants"},
+            {"* scale)": "* scale.inverse())"},
+        ),
+        Mistake(
+            "swaps-the-beliefs",
+            "order",
+            "You take the posterior's log Z from the prior's. It is the other way round.",
+            {
+                "= prior, posterior": "= posterior, prior",
+                "math.log(math.pi)": "math.log(4 * math.pi)",
+            },
+        ),
+        Mistake(
+            "drops-d",
+            "pi-term",
+            "You subtract (N/2) log 2π. Each point has D coordinates, so it is (ND/2) log 2π.",
+            {"n * D / 2": "n / 2"},
         ),
         Mistake(
             "drops-the-twos",
             "pi-term",
             "You are (ND/2) log 2 too low. Is the power of 2 missing from Z, or have you cancelled "
             "it and still kept 2π?",
-            {"math.pi": "2 * math.pi"},
+            {"(2 * ": "("},
         ),
         Mistake(
             "drops-the-pi-term",
             "pi-term",
             "The likelihood's own constant is missing: you never subtract (ND/2) log 2π.",
-            {"math.pi": "0.5"},
+            {" - n * D / 2 * math.log(math.tau)": ""},
         ),
         Mistake(
             "uses-the-plain-gamma",
             "gamma-term",
             "You use the ordinary gamma function. Z has the multivariate one, whose log is "
             "`torch.mvlgamma`.",
-            {"/ 2, D)": "/ 2, 1)"},
+            {"/ 2), D)": "/ 2), 1)"},
         ),
-        Mistake(
-            "logs-the-gamma", "unstable", edits={"/ 2, D).diff()": "/ 2, D).exp().log().diff()"}
-        ),
+        Mistake("logs-the-gamma", "unstable", edits={"/ 2), D)": "/ 2), D).exp().log()"}),
     ),
     hints=(
         "The same log Z is needed twice. Write it once, as a small function of a belief.",

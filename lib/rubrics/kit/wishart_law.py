@@ -14,7 +14,10 @@ ASYMMETRIC = Finding(
     "not-symmetric",
     "The matrices that you draw are not symmetric. Each must be a factor times its own transpose.",
 )
-REPEATED = Finding("one-draw", "You return one matrix n times. Each draw needs its own noise.")
+REPEATED = Finding(
+    "shared-noise",
+    "An entry has the same value in all your matrices. Each of the n draws needs its own noise.",
+)
 
 
 def tilted(rng: Generator, size: int) -> Array:
@@ -67,7 +70,7 @@ def wishart_law(n: int, df: float, scale: Array, name: str = "result") -> Distri
     ]
     conditions = {
         f"abs({name} - {name}.mT).max() <= 1e-4 * abs({name}).max()": ASYMMETRIC,
-        f"({name} != {name}[0]).any()": REPEATED,
+        f"np.ptp({name}[:, 0, 0]) > 0": REPEATED,
     }
     constants = {"inverse_scale": np.linalg.inv(scale), "whiten": np.linalg.inv(factor)}
     return Distribution({name: (n, size, size)}, tuple(statistics), conditions, constants)

@@ -1,6 +1,6 @@
 """Answers that make some of a rubric's known mistakes."""
 
-from lib.rubrics.kit.specimens import define
+from lib.rubrics.kit.specimens import Mistake, define
 
 
 def mistaken(exercise, *names):
@@ -8,3 +8,9 @@ def mistaken(exercise, *names):
     mistakes = [mistake for mistake in exercise.mistakes if mistake.name in names]
     assert len(mistakes) == len(names)
     return define(exercise.source(*mistakes), exercise.name), mistakes
+
+
+def edited(exercise, edits, notebook=""):
+    """The exercise's first right answer with some text replaced, after the notebook's code."""
+    source = exercise.source(Mistake("edited", "", edits=edits))
+    return define(f"{notebook}\n{source}", exercise.name)
