@@ -45,7 +45,7 @@ def work(course, blank, folder):
 def marks_lost(course):
     with course.gradebook() as gradebook:
         marks = lab_marks(course, gradebook, "lab01")
-    return {student: marks.maximum - mark.score for student, mark in marks.students.items()}
+    return {s: mark.withheld or marks.maximum - mark.score for s, mark in marks.students.items()}
 
 
 def test_a_lab_goes_out_and_comes_back_through_the_exchange(course, tmp_path):

@@ -3,11 +3,12 @@
 import re
 import shutil
 import sys
+import sysconfig
 import tarfile
-import tomllib
 from zipfile import ZipFile
 
 import pytest
+from bs4 import BeautifulSoup
 from nbgrader.api import Gradebook
 
 from grader.synthetic import submit
@@ -77,9 +78,12 @@ def test_an_editable_install_keeps_no_copy_of_the_course(clone, tmp_path):
 @pytest.fixture(scope="module")
 def demo(wheel, tmp_path_factory):
     """The installed `grader`, the folder where it ran its demo, and what it said."""
-    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
-    programs = new_environment(tmp_path_factory.mktemp("environment"), project["dependencies"])
+    programs = new_environment(tmp_path_factory.mktemp("environment"), [])
     install(programs, wheel)
+    # Confined code cannot follow links out of an environment. A path file lends it the packages,
+    # and not the checkout, because the path files in the folder that it names are not read.
+    (site,) = programs.parent.glob("lib/*/site-packages")
+    (site / "third-party.pth").write_text(sysconfig.get_path("purelib"))
     folder = tmp_path_factory.mktemp("elsewhere")
     return programs / "grader", folder, run(programs / "grader", "demo", cwd=folder)
 
@@ -92,6 +96,7 @@ def test_the_demo_grades_a_class_from_the_wheel(demo):
     mistakes, model, report = ((folder / p).read_text() for p in re.findall(r"\S+\.html", said))
     assert "data:image/png" in mistakes
     assert "data:image/png" in model
+    assert "Error" not in BeautifulSoup(model, "html.parser").text
     assert "Commonest mistakes" in report
 
 
