@@ -584,10 +584,7 @@ log_evidence = Exercise(
             "swaps-the-beliefs",
             "order",
             "You take the posterior's log Z from the prior's. It is the other way round.",
-            {
-                "= prior, posterior": "= posterior, prior",
-                "math.log(math.pi)": "math.log(4 * math.pi)",
-            },
+            {"(*posterior) - log_z(*prior)": "(*prior) - log_z(*posterior)"},
         ),
         Mistake(
             "drops-d",
