@@ -178,6 +178,10 @@ def _replace_method(stack: contextlib.ExitStack, owner: type, name: str, calls: 
 
 def _stand_in(own: Any, calls: list[tuple[Any, Any]], skipped: int = 0) -> Callable[..., Any]:
     def stand_in(*args: Any, **kwargs: Any) -> Any:
+        if kwargs and callable(own):
+            # Keywords may come in any order; binding puts them in that of the parameters.
+            bound = inspect.signature(own).bind(*args, **kwargs)
+            args, kwargs = bound.args, bound.kwargs
         for expected, result in calls:
             if _same(_plain([*args[skipped:], *kwargs.values()]), _plain(expected), 1e-6):
                 return result

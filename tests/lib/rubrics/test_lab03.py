@@ -19,7 +19,7 @@ def marginal(indices, mean, cov):
 def condition(values, indices, mean, cov):
     rest = [i for i in range(len(mean)) if i not in indices]
     mean_a, cov_aa = marginal(rest, mean, cov)
-    mean_b, cov_bb = marginal(indices, mean, cov)
+    mean_b, cov_bb = marginal(indices, cov=cov, mean=mean)
     cov_ab = marginal([*rest, *indices], mean, cov)[1][: len(rest), len(rest) :]
     W = cov_ab @ np.linalg.inv(cov_bb)
     return mean_a + W @ (values - mean_b), cov_aa {sign} W @ cov_ab.T
