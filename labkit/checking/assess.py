@@ -56,4 +56,5 @@ def _inherited(verdict: Verdict, requirement: Requirement) -> list[Finding]:
     """What goes wrong in an answer that is right but for the earlier exercise that it calls."""
     alone = replace(verdict.answer, helped=False)
     symptoms = diagnose(Verdict(False, alone, alone.attempt(requirement.cases)), requirement)
-    return [earlier_exercise(requirement), *(s for s in symptoms if s.code != "not-implemented")]
+    telling = (s for s in symptoms if s.code not in ("not-implemented", "mismatch"))
+    return [earlier_exercise(requirement), *telling]

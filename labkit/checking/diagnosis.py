@@ -81,7 +81,9 @@ def _wrong_values(
 ) -> list[Finding]:
     failed = [attempt for attempt in attempts if not attempt.right]
     findings, explained = _known_mistakes(attempts, requirement.signatures)
-    if findings and all(a.reading and explained >= set(a.wrong_parts) for a in failed):
+    # A mistake matches only if it stops on the same cases, so it explains those errors too.
+    compared = all(a.reading or not a.case.blame for a in failed)
+    if findings and compared and all(explained >= set(a.wrong_parts) for a in failed):
         return findings
 
     blamed = [attempt for attempt in failed if attempt.case.blame]
