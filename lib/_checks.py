@@ -1,21 +1,27 @@
 """Turn arguments into float64 arrays, or raise a ValueError that names the argument."""
 
 import math
+from collections.abc import Callable
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.linalg import lapack
 
-Array = NDArray[np.floating]
+from lib import _linalg
+from lib._linalg import Array
 
 # Loose enough for a matrix that was built in float32, and far below any slip of the pen.
 TOLERANCE = 1e-5
 EPSILON = math.ulp(1.0)
+BLOCK_ENTRIES = 250_000
 
 
 def real(name: str, value: ArrayLike, *shape: int | str) -> np.ndarray:
-    """Return an array of real numbers, uncopied. In `shape`, a letter stands for any size."""
+    """Return an array of real numbers, uncopied. In `shape`, a letter stands for any size.
+
+    A repeated letter is one size, and D is at least 1.
+    """
     try:
         array = np.asarray(value)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -35,7 +41,7 @@ def _fits(shape: tuple[int, ...], pattern: tuple[int | str, ...]) -> bool:
     for size, wanted in zip(shape, pattern, strict=True):
         if size != (sizes.setdefault(wanted, size) if isinstance(wanted, str) else wanted):
             return False
-    return True
+    return sizes.get("D") != 0
 
 
 def finite(name: str, value: ArrayLike, *shape: int | str) -> Array:
@@ -80,42 +86,54 @@ def generator(rng: np.random.Generator) -> np.random.Generator:
 
 def cholesky(name: str, value: ArrayLike) -> Array:
     """Return the lower Cholesky factor of a symmetric positive definite matrix, (D, D)."""
-    matrix = finite(name, value, "D", "D")
-    if not matrix.size:
-        raise ValueError(f"{name} must not be empty")
-    symmetric(name, matrix)
+    matrix = symmetric(name, finite(name, value, "D", "D"))
     factor, failed = lapack.dpotrf(matrix.T, lower=True)
     # A singular matrix often gets through, with rounding error in the place of a zero pivot.
-    if failed or min(factor.diagonal() ** 2 / matrix.diagonal()) < 4 * len(matrix) * EPSILON:
+    noise = 4 * len(matrix) * EPSILON
+    pivots = zip(factor.diagonal().tolist(), matrix.diagonal().tolist(), strict=True)
+    if failed or any(root * root < noise * variance for root, variance in pivots):
         raise ValueError(f"{name} must be positive definite, but is singular or indefinite")
     return factor
 
 
-def symmetric(name: str, matrices: Array) -> None:
-    """Refuse matrices, (..., D, D), that rounding alone cannot have made asymmetric."""
-    if np.count_nonzero(matrices != matrices.mT):
-        root = np.sqrt(abs(matrices.diagonal(0, -2, -1)))
-        if (abs(matrices - matrices.mT) > TOLERANCE * root[..., None] * root[..., None, :]).any():
-            raise ValueError(f"{name} must be symmetric")
+def symmetric(name: str, batch: Array) -> Array:
+    """Return the symmetric part of matrices, (..., D, D), if the rest can be rounding error."""
+    if not np.count_nonzero(batch != batch.mT):
+        return batch
+    root = np.sqrt(abs(batch.diagonal(0, -2, -1)))
+    if (abs(batch - batch.mT) > TOLERANCE * root[..., None] * root[..., None, :]).any():
+        raise ValueError(f"{name} must be symmetric")
+    # One triangle alone of a computed inverse can be indefinite.
+    return (batch + batch.mT) / 2
 
 
 def matrices(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
-    """Return one finite square matrix or a batch of them, (..., D, D)."""
+    """Return one float64 square matrix or a batch of them, (..., D, D)."""
     array = real(name, value)
-    array = finite(name, array, *array.shape[:-2], dim, dim)
-    if not array.shape[-1]:
-        raise ValueError(f"{name} must not be empty")
-    return array
+    return real(name, array, *array.shape[:-2], dim, dim).astype(np.float64, copy=False)
 
 
-def choleskys(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
-    """Return the lower Cholesky factors of a batch, (..., D, D)."""
-    array = matrices(name, value, dim)
-    symmetric(name, array)
-    try:
-        return np.linalg.cholesky(array)
-    except np.linalg.LinAlgError:
-        raise ValueError(f"{name} must be positive definite") from None
+def each_cholesky(
+    name: str, batch: Array, statistic: Callable[[Array], Array] = _linalg.log_det
+) -> Array:
+    """Check and factorise matrices, (..., D, D), and return a number for each factor, (...).
+
+    `statistic` maps factors (n, D, D) to (n,). It gets a few megabytes at a time, which stay in
+    the processor's cache.
+    """
+    flat = batch.reshape(-1, *batch.shape[-2:])
+    step = max(BLOCK_ENTRIES // batch.shape[-1] ** 2, 1)
+    results = np.empty(len(flat))
+    for start in range(0, len(flat), step):
+        block = flat[start : start + step]
+        if _linalg.many_small(block.shape):
+            block = np.asfortranarray(block)
+        try:
+            factors = _linalg.cholesky(symmetric(name, finite(name, block)))
+        except np.linalg.LinAlgError:
+            raise ValueError(f"{name} must be positive definite") from None
+        results[start : start + step] = statistic(factors)
+    return results.reshape(batch.shape[:-2])
 
 
 def wishart(df: float, scale: ArrayLike, prefix: str = "") -> tuple[float, Array]:

@@ -1,31 +1,90 @@
-"""Small operations on lower triangular factors, (D, D) or (..., D, D)."""
+"""Lower triangular factors, singly (D, D) or in batches (..., D, D).
+
+LAPACK takes one matrix at a time, and for a small matrix the call costs more than the arithmetic.
+So a large batch of small matrices is stored with the batch axis fastest (Fortran order) and worked
+by the textbook recurrences, each step for the whole batch at once.
+"""
+
+import math
 
 import numpy as np
-from scipy.linalg import lapack
+from numpy.typing import NDArray
+from scipy.linalg import blas, lapack
 
-from lib._checks import Array
+Array = NDArray[np.floating]
 
-
-def log_det(factor: Array) -> Array:
-    """Return log|LLᵀ| for each factor L."""
-    return 2 * np.log(factor.diagonal(0, -2, -1)).sum(axis=-1)
+SMALL = 12
 
 
-def invert(factor: Array) -> Array:
-    """Return L⁻¹ for one factor L."""
-    return lapack.dtrtri(factor, lower=True)[0]
+def many_small(shape: tuple[int, ...]) -> bool:
+    """Say whether a batch of this shape is best worked all at once."""
+    return shape[-1] <= SMALL and math.prod(shape[:-2]) > 10 * shape[-1]
 
 
-def gram(factor: Array) -> Array:
-    """Return LLᵀ for each factor L."""
-    return factor @ factor.mT
+def cholesky(matrices: Array) -> Array:
+    """Return the factor L with LLᵀ = A for each matrix A, or raise LinAlgError."""
+    if not many_small(matrices.shape):
+        return np.linalg.cholesky(matrices)
+    L: Array = np.zeros(matrices.shape, order="F")
+    for j in range(L.shape[-1]):
+        column = np.einsum("...ik,...k->...i", L[..., j:, :j], L[..., j, :j], out=L[..., j:, j])
+        np.subtract(matrices[..., j:, j], column, out=column)
+        if not column[..., 0].min() > 0:
+            raise np.linalg.LinAlgError("Matrix is not positive definite")
+        column *= 1 / np.sqrt(column[..., :1])
+    return L
+
+
+def invert(L: Array) -> Array:
+    """Return L⁻¹ for one factor."""
+    return lapack.dtrtri(L, lower=True)[0]
+
+
+def solve(L: Array, B: Array) -> Array:
+    """Return L⁻¹B for n factors, (n, D, D), and B of shape (D, K) or (n, D, K)."""
+    at_once = many_small(L.shape)
+    X = np.empty((*L.shape[:-1], B.shape[-1]), order="F" if at_once else "C")
+    X[:] = B
+    if at_once:
+        for i in range(L.shape[-1]):
+            X[:, i] -= np.einsum("nj,njk->nk", L[:, i, :i], X[:, :i])
+            X[:, i] /= L[:, i, i, None]
+    else:
+        for factor, x in zip(L, X, strict=True):
+            x[:] = blas.dtrsm(1.0, factor.T, x.T, side=1, overwrite_b=True).T
+    return X
+
+
+def multiply(L: Array, A: Array) -> Array:
+    """Return La for one factor and each row a of A, (..., D), which may be overwritten."""
+    if A.flags.f_contiguous:
+        rows = A.reshape(-1, len(L), order="F")
+        rows = blas.dtrmm(1.0, L, rows, side=1, lower=True, trans_a=True, overwrite_b=True)
+        return rows.reshape(A.shape, order="F")
+    columns = blas.dtrmm(1.0, L, A.reshape(-1, len(L)).T, lower=True, overwrite_b=True)
+    return columns.T.reshape(A.shape)
+
+
+def gram(A: Array) -> Array:
+    """Return AᵀA, in C order, for each of n matrices."""
+    if many_small(A.shape):
+        return np.ascontiguousarray(np.einsum("nki,nkj->nij", A, A))
+    return A.mT @ A
+
+
+def log_det(L: Array) -> Array:
+    """Return log|LLᵀ| for each factor."""
+    return 2 * np.log(L.diagonal(0, -2, -1)).sum(axis=-1)
 
 
 def bartlett(n: int, dfs: Array, rng: np.random.Generator) -> Array:
-    """Draw n lower triangles with χ(dfs) on the diagonal and N(0, 1) below it, (n, D, D)."""
-    dim = len(dfs)
-    triangles = np.zeros((n, dim, dim))
+    """Draw n lower triangles T with χ(dfs) on the diagonal and N(0, 1) below it, (n, D, D).
+
+    TTᵀ is W(ν, I) when `dfs` counts down from ν, and TᵀT is when it counts up to ν.
+    """
+    shape = (n, len(dfs), len(dfs))
+    T = np.zeros(shape, order="F" if many_small(shape) else "C")
     for i, df in enumerate(dfs):
-        triangles[:, i, :i] = rng.standard_normal((n, i))
-        triangles[:, i, i] = np.sqrt(rng.chisquare(df, n))
-    return triangles
+        T[:, i, :i] = rng.standard_normal((i, n)).T
+        T[:, i, i] = np.sqrt(rng.chisquare(df, n))
+    return T

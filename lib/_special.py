@@ -5,7 +5,7 @@ import math
 from numpy.typing import ArrayLike
 from scipy.special import betaln, gammaln
 
-from lib._checks import Array
+from lib._linalg import Array
 
 LOG_2 = math.log(2)
 LOG_PI = math.log(math.pi)

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
 from lib import _checks as check
-from lib._checks import Array
+from lib._linalg import Array
 
 
 def assign(log_p: ArrayLike) -> NDArray[np.intp]:

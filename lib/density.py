@@ -1,35 +1,53 @@
 """The log-density of the multivariate normal."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lib import _checks as check
-from lib._checks import Array
-from lib._linalg import invert, log_det
+from lib._distances import sum_of_squares, whitener
+from lib._linalg import Array
 from lib._special import LOG_2PI
 
 
 def log_normalizer(sigma: ArrayLike) -> float:
     """Return c = −(D log 2π + log|Σ|)/2, the log-density at the mean, for `sigma` (D, D)."""
-    factor = check.cholesky("sigma", sigma)
-    return float(-(len(factor) * LOG_2PI + log_det(factor)) / 2)
+    return _log_normalizer(check.cholesky("sigma", sigma).diagonal())
 
 
 def compute_log_p(X: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Array:
     """Return log N(x | mean, sigma) for each row: (N, D), (D,), (D, D) to (N,)."""
+    sigma = check.real("sigma", sigma, "D", "D")
+    dim = len(sigma)
+    if np.count_nonzero(sigma) == dim == np.count_nonzero(sigma.diagonal() > 0):
+        return compute_log_p_diag(X, mean, check.finite("sigma", sigma.diagonal()))
     factor = check.cholesky("sigma", sigma)
-    A = check.finite("X", X, "N", len(factor)) - check.finite("mean", mean, len(factor))
-    return log_normalizer(sigma) - ((A @ invert(factor).T) ** 2).sum(1) / 2
+    X, mean = check.real("X", X, "N", dim), check.finite("mean", mean, dim)
+    log_p = sum_of_squares("X", X, mean, whitener(factor, len(X)), np.full(dim, -0.5))
+    log_p += _log_normalizer(factor.diagonal())
+    return log_p
 
 
 def compute_log_p_diag(X: ArrayLike, mean: ArrayLike, variances: ArrayLike) -> Array:
     """Return log N(x | mean, diag(variances)) for each row: (N, D), (D,), (D,) to (N,)."""
     variances = check.positive("variances", variances, "D")
-    A = check.finite("X", X, "N", len(variances)) - check.finite("mean", mean, len(variances))
-    return -(A**2 @ (1 / variances) + (LOG_2PI + np.log(variances)).sum()) / 2
+    dim = len(variances)
+    X, mean = check.real("X", X, "N", dim), check.finite("mean", mean, dim)
+    log_p = sum_of_squares("X", X, mean, lambda A: A, -0.5 / variances)
+    log_p += _log_normalizer(np.sqrt(variances))
+    return log_p
 
 
 def standard_normal_log_p(Z: ArrayLike) -> Array:
     """Return log N(z | 0, I) for each row: (N, D) to (N,)."""
-    Z = check.finite("Z", Z, "N", "D")
-    return -(Z.shape[1] * LOG_2PI + np.vecdot(Z, Z)) / 2
+    Z = check.real("Z", Z, "N", "D")
+    dim = Z.shape[1]
+    log_p = sum_of_squares("Z", Z, np.zeros(dim), lambda A: A, np.full(dim, -0.5))
+    log_p -= dim * LOG_2PI / 2
+    return log_p
+
+
+def _log_normalizer(diagonal: Array) -> float:
+    """Return c from the diagonal of Σ's Cholesky factor, whose product is √|Σ|."""
+    return -len(diagonal) * LOG_2PI / 2 - sum(map(math.log, diagonal.tolist()))

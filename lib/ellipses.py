@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammainc, gammaincinv
 
 from lib import _checks as check
-from lib._checks import Array
+from lib._linalg import Array
 
 
 def cov_from_eigen(angle: float, eigenvalues: ArrayLike) -> Array:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.linalg import solve_triangular
 
 from lib import _checks as check
-from lib._checks import Array
+from lib._linalg import Array, multiply
 
 
 def sample_mvn(n: int, mean: ArrayLike, cov: ArrayLike, rng: np.random.Generator) -> Array:
@@ -13,7 +13,9 @@ def sample_mvn(n: int, mean: ArrayLike, cov: ArrayLike, rng: np.random.Generator
     factor = check.cholesky("cov", cov)
     mean = check.finite("mean", mean, len(factor))
     noise = check.generator(rng).standard_normal((check.count("n", n), len(factor)))
-    return mean + noise @ factor.T
+    draws = multiply(factor, noise)
+    draws += mean
+    return draws
 
 
 def scatter_matrix(X: ArrayLike, mean: ArrayLike) -> Array:
@@ -29,12 +31,18 @@ def fit_gaussian(X: ArrayLike) -> tuple[Array, Array]:
     The covariance divides by N, and is singular unless N > D.
     """
     X = check.finite("X", X, "N", "D")
-    if not X.size:
-        raise ValueError("X must not be empty")
-    # Measured from a data point, a large offset stays out of the sums.
-    A = X - X[0]
-    shift = A.mean(axis=0)
-    return X[0] + shift, scatter_matrix(A, shift) / len(X)
+    if not len(X):
+        raise ValueError("X must have at least one row")
+    mean, A = centre(X)
+    return mean, A.T @ A / len(X)
+
+
+def centre(X: Array) -> tuple[Array, Array]:
+    """Return the mean row of X, and X less that row."""
+    A = X - X[0]  # Measured from a data point, a large offset stays out of the sum.
+    shift = np.einsum("nd->d", A) / len(A)
+    A -= shift
+    return X[0] + shift, A
 
 
 def marginal(indices: ArrayLike, mean: ArrayLike, cov: ArrayLike) -> tuple[Array, Array]:

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lib import _checks as check
-from lib._checks import Array
-from lib._linalg import bartlett, gram, log_det
+from lib._distances import sum_of_squares
+from lib._linalg import Array, bartlett, gram, invert, log_det, multiply, solve
 from lib._special import LOG_PI, log_gamma_ratio
+from lib.gaussian import centre
 from lib.wishart import update_scale
 
 
@@ -26,7 +27,7 @@ def normal_wishart_posterior(X: ArrayLike, prior: NormalWishart) -> NormalWishar
     """Update `prior` with the rows of X, (N, D)."""
     mean, kappa, df, factor = _unpack("prior", prior)
     X = check.finite("X", X, "N", len(mean))
-    shift, rows = _centre(X - mean, kappa)
+    shift, rows = _innovation(X - mean, kappa)
     return NormalWishart(mean + shift, kappa + len(X), df + len(X), update_scale(rows, factor)[0])
 
 
@@ -37,7 +38,7 @@ def log_evidence(X: ArrayLike, prior: NormalWishart) -> float:
     n, dim = X.shape
     if not n:
         return 0.0
-    _, log_shrinkage = update_scale(_centre(X - mean, kappa)[1], factor)
+    _, log_shrinkage = update_scale(_innovation(X - mean, kappa)[1], factor)
     gammas = log_gamma_ratio((df - np.arange(dim)) / 2, n / 2).sum()
     determinants = n * log_det(factor) - (df + n) * log_shrinkage
     return float(gammas + (determinants - dim * (n * LOG_PI + math.log1p(n / kappa))) / 2)
@@ -51,9 +52,10 @@ def predictive_log_p(X: ArrayLike, belief: NormalWishart) -> Array:
     mean, kappa, df, factor = _unpack("belief", belief)
     dim = len(mean)
     factor = factor * math.sqrt(kappa / (kappa + 1))
-    Z = (check.finite("X", X, "N", dim) - mean) @ factor
+    X = check.real("X", X, "N", dim)
+    q = sum_of_squares("X", X, mean, lambda A: A @ factor, np.ones(dim))
     constant = log_gamma_ratio((df - dim + 1) / 2, dim / 2) + (log_det(factor) - dim * LOG_PI) / 2
-    return constant - (df + 1) / 2 * np.log1p(np.vecdot(Z, Z))
+    return constant - (df + 1) / 2 * np.log1p(q)
 
 
 def sample_normal_wishart(
@@ -62,19 +64,20 @@ def sample_normal_wishart(
     """Draw n pairs from a prior or posterior: means (n, D) and precisions (n, D, D)."""
     mean, kappa, df, factor = _unpack("belief", belief)
     dim = len(mean)
-    roots = factor @ bartlett(check.count("n", n), df - np.arange(dim), check.generator(rng))
-    noise = rng.standard_normal((n, dim, 1)) / math.sqrt(kappa)
-    return mean + np.linalg.solve(roots.mT, noise)[..., 0], gram(roots)
+    T = bartlett(check.count("n", n), df - np.arange(dim)[::-1], check.generator(rng))
+    # Λ = L TᵀT Lᵀ, so L⁻ᵀT⁻¹z has covariance Λ⁻¹.
+    noise = solve(T, rng.standard_normal((n, dim, 1)))[..., 0] @ invert(factor)
+    return mean + noise / math.sqrt(kappa), gram(multiply(factor, T))
 
 
-def _centre(A: Array, kappa: float) -> tuple[Array, Array]:
+def _innovation(A: Array, kappa: float) -> tuple[Array, Array]:
     """From A = X − μ₀, return μ_N − μ₀, and rows whose scatter is S_N⁻¹ − S₀⁻¹."""
     n = len(A)
     if not n:
         return np.zeros(A.shape[1]), A
-    centre = A[0] + (A - A[0]).mean(axis=0)
+    offset, centred = centre(A)
     weight = n / (kappa + n)
-    return weight * centre, np.vstack([math.sqrt(kappa * weight) * centre, A - centre])
+    return weight * offset, np.vstack([math.sqrt(kappa * weight) * offset, centred])
 
 
 def _unpack(name: str, record: NormalWishart) -> tuple[Array, float, float, Array]:

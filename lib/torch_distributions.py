@@ -58,7 +58,8 @@ class InverseWishart(TransformedDistribution):
             raise ValueError("scale must be a floating-point tensor")
         df = torch.as_tensor(df, dtype=scale.dtype, device=scale.device)
         if self._validate_args if validate_args is None else validate_args:
-            dim = check.choleskys("scale", scale.numpy(force=True)).shape[-1]
+            check.each_cholesky("scale", check.matrices("scale", scale.numpy(force=True)))
+            dim = scale.shape[-1]
             if (check.finite("df", df.numpy(force=True)) <= dim - 1).any():
                 raise ValueError(f"df must be greater than {dim - 1}")
         try:

@@ -6,26 +6,28 @@ from scipy.linalg import qr, solve_triangular
 from scipy.special import multigammaln
 
 from lib import _checks as check
-from lib._checks import Array
-from lib._linalg import bartlett, gram, invert, log_det
+from lib._linalg import Array, bartlett, gram, invert, log_det, multiply
 from lib._special import LOG_2
 
 
 def sample_wishart(n: int, df: float, scale: ArrayLike, rng: np.random.Generator) -> Array:
     """Draw from W(df, scale) by Bartlett's construction: (D, D) to (n, D, D)."""
     df, factor = check.wishart(df, scale)
-    triangles = bartlett(check.count("n", n), df - np.arange(len(factor)), check.generator(rng))
-    return gram(factor @ triangles)
+    dfs = df - np.arange(len(factor))[::-1]
+    T = bartlett(check.count("n", n), dfs, check.generator(rng))
+    return gram(multiply(factor, T))  # L TᵀT Lᵀ
 
 
 def wishart_log_p(precision: ArrayLike, df: float, scale: ArrayLike) -> Array:
     """Return log W(precision | df, scale): (..., D, D), (D, D) to (...)."""
     df, factor = check.wishart(df, scale)
     dim = len(factor)
-    roots = check.choleskys("precision", precision, dim)
-    trace = ((invert(factor) @ roots) ** 2).sum(axis=(-2, -1))
+    precision = check.matrices("precision", precision, dim)
+    log_dets = check.each_cholesky("precision", precision)
+    inverse = invert(factor)
+    trace = np.einsum("...ij,ij->...", precision, inverse.T @ inverse)
     constant = df * (dim * LOG_2 + log_det(factor)) / 2 + multigammaln(df / 2, dim)
-    return ((df - dim - 1) * log_det(roots) - trace) / 2 - constant
+    return ((df - dim - 1) * log_dets - trace) / 2 - constant
 
 
 def precision_posterior(

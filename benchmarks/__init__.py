@@ -1,0 +1,1 @@
+"""Timings of the reference library and of grading. Run each with `python -m`."""
