@@ -84,9 +84,9 @@ def generator(rng: np.random.Generator) -> np.random.Generator:
     return rng
 
 
-def cholesky(name: str, value: ArrayLike) -> Array:
+def cholesky(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
     """Return the lower Cholesky factor of a symmetric positive definite matrix, (D, D)."""
-    matrix = symmetric(name, finite(name, value, "D", "D"))
+    matrix = symmetric(name, finite(name, value, dim, dim))
     factor, failed = lapack.dpotrf(matrix.T, lower=True)
     # A singular matrix often gets through, with rounding error in the place of a zero pivot.
     noise = 4 * len(matrix) * EPSILON

@@ -4,7 +4,6 @@ Rows go through in blocks that fit the processor's cache, so X is read from memo
 temporaries do not grow with N.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -14,7 +13,7 @@ from lib import _checks as check
 from lib._linalg import SMALL, Array, invert, multiply
 
 BLOCK_ENTRIES = 48_000
-BLOCK_ROWS = 256  # With fewer, a wide block would not repay the reading of its D × D matrix.
+BLOCK_ROWS = 384  # With fewer, a wide block would not repay the reading of its D × D matrix.
 
 
 def whitener(factor: Array, n: int) -> Callable[[Array], Array]:
@@ -43,8 +42,9 @@ def sum_of_squares(
         block, out = X[start : start + step], sums[start : start + step]
         Z = whiten(np.subtract(block, means[: len(block)], dtype=np.float64))
         np.square(Z, out=Z).dot(weights, out=out)
+        del Z  # The next block then reuses its memory, which is still in the cache.
         # A NaN or an infinity in a row reaches its sum, which is far cheaper to inspect.
-        if not math.isfinite(out.sum()):
+        if np.count_nonzero(np.isfinite(out)) < len(out):
             check.finite(name, block)
             out[np.isnan(out)] = np.copysign(np.inf, weights[0])  # Overflow, in a finite row.
     return sums

@@ -1,11 +1,12 @@
-"""Lower triangular factors, singly (D, D) or in batches (..., D, D).
+"""Lower triangular factors, singly (D, D) or in batches (n, D, D).
 
 LAPACK takes one matrix at a time, and for a small matrix the call costs more than the arithmetic.
 So a large batch of small matrices is stored with the batch axis fastest (Fortran order) and worked
 by the textbook recurrences, each step for the whole batch at once.
-"""
 
-import math
+Other batches go to scipy's BLAS alone, since numpy has its own and their threads would fight.
+BLAS reads by columns, so it gets each matrix transposed, and can then work in place.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,20 +19,24 @@ SMALL = 12
 
 def many_small(shape: tuple[int, ...]) -> bool:
     """Say whether a batch of this shape is best worked all at once."""
-    return shape[-1] <= SMALL and math.prod(shape[:-2]) > 10 * shape[-1]
+    return shape[-1] <= SMALL and shape[0] > 10 * shape[-1]
 
 
-def cholesky(matrices: Array) -> Array:
-    """Return the factor L with LLᵀ = A for each matrix A, or raise LinAlgError."""
-    if not many_small(matrices.shape):
-        return np.linalg.cholesky(matrices)
-    L: Array = np.zeros(matrices.shape, order="F")
-    for j in range(L.shape[-1]):
-        column = np.einsum("...ik,...k->...i", L[..., j:, :j], L[..., j, :j], out=L[..., j:, j])
-        np.subtract(matrices[..., j:, j], column, out=column)
-        if not column[..., 0].min() > 0:
-            raise np.linalg.LinAlgError("Matrix is not positive definite")
-        column *= 1 / np.sqrt(column[..., :1])
+def cholesky(A: Array) -> Array:
+    """Return L with LLᵀ = A for n symmetric matrices, (n, D, D), or raise LinAlgError."""
+    if not many_small(A.shape):
+        L = A.copy()
+        for matrix in L:
+            if lapack.dpotrf(matrix.T, overwrite_a=True)[1]:
+                raise np.linalg.LinAlgError
+        return L
+    L = np.zeros(A.shape, order="F")
+    for j in range(A.shape[-1]):
+        column = np.einsum("nik,nk->ni", L[:, j:, :j], L[:, j, :j], out=L[:, j:, j])
+        np.subtract(A[:, j:, j], column, out=column)
+        if not column[:, 0].min() > 0:
+            raise np.linalg.LinAlgError
+        column *= 1 / np.sqrt(column[:, :1])
     return L
 
 
@@ -51,7 +56,7 @@ def solve(L: Array, B: Array) -> Array:
             X[:, i] /= L[:, i, i, None]
     else:
         for factor, x in zip(L, X, strict=True):
-            x[:] = blas.dtrsm(1.0, factor.T, x.T, side=1, overwrite_b=True).T
+            blas.dtrsm(1.0, factor.T, x.T, side=1, overwrite_b=True)
     return X
 
 
@@ -69,7 +74,12 @@ def gram(A: Array) -> Array:
     """Return AᵀA, in C order, for each of n matrices."""
     if many_small(A.shape):
         return np.ascontiguousarray(np.einsum("nki,nkj->nij", A, A))
-    return A.mT @ A
+    products = np.empty(A.shape)
+    for matrix, product in zip(A, products, strict=True):
+        triangle = blas.dsyrk(1.0, matrix.T)
+        np.add(triangle, triangle.T, out=product)
+    np.einsum("nii->ni", products)[:] /= 2
+    return products
 
 
 def log_det(L: Array) -> Array:

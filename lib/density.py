@@ -22,7 +22,7 @@ def compute_log_p(X: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Array:
     dim = len(sigma)
     if np.count_nonzero(sigma) == dim == np.count_nonzero(sigma.diagonal() > 0):
         return compute_log_p_diag(X, mean, check.finite("sigma", sigma.diagonal()))
-    factor = check.cholesky("sigma", sigma)
+    factor = check.cholesky("sigma", sigma, dim)
     X, mean = check.real("X", X, "N", dim), check.finite("mean", mean, dim)
     log_p = sum_of_squares("X", X, mean, whitener(factor, len(X)), np.full(dim, -0.5))
     log_p += _log_normalizer(factor.diagonal())

@@ -27,7 +27,7 @@ def ellipse_points(n: int, mean: ArrayLike, cov: ArrayLike, radius: float = 1.0)
 
     They run anticlockwise, and the last repeats the first, so that a plot of them is closed.
     """
-    factor = check.cholesky("cov", check.real("cov", cov, 2, 2))
+    factor = check.cholesky("cov", cov, 2)
     angles = np.linspace(0, math.tau, check.count("n", n)) % math.tau
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
     return check.finite("mean", mean, 2) + check.number("radius", radius, 0) * circle @ factor.T

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import solve_triangular
 from scipy.special import multigammaln
 
 from lib import _checks as check
@@ -48,6 +48,6 @@ def update_scale(A: Array, factor: Array) -> tuple[Array, float]:
     S′ = L(RᵀR)⁻¹Lᵀ with RᵀR = I + (AL)ᵀAL. Taking R from a QR decomposition never forms AᵀA,
     in which one far row would round all the others away.
     """
-    _, R = qr(np.vstack([A @ factor, np.eye(len(factor))]), mode="raw")
+    R = np.asarray(np.linalg.qr(np.vstack([A @ factor, np.eye(len(factor))]), mode="r"))
     root = solve_triangular(R, factor.T, trans="T")
     return root.T @ root, float(log_det(abs(R)))
