@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+from itertools import dropwhile
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -10,6 +11,11 @@ as_python = TransformerManager().transform_cell
 
 def cell_filename(index: int) -> str:
     return f"<cell {index}>"
+
+
+def lines_as_run(source: str) -> list[str]:
+    """IPython drops the blank lines at the top, and numbers the rest."""
+    return list(dropwhile(lambda line: not line.strip(), source.split("\n")))
 
 
 def remember_source(filename: str, source: str) -> None:

@@ -47,7 +47,7 @@ def _checked(state: dict[str, Any]) -> dict[str, Any]:
 
 
 def _bits(state: dict[str, Any]) -> Any:
-    bits = _BIT_GENERATORS[state["bit_generator"]](0)
+    bits: Any = _BIT_GENERATORS[state["bit_generator"]](0)
     bits.state = _checked(state)
     return bits
 
@@ -65,7 +65,7 @@ KINDS = [
         "numpy.masked",
         MaskedArray,
         lambda value: [split_array(value.data), split_array(getmaskarray(value))],
-        lambda parts: MaskedArray(*map(build_array, parts[:2])),
+        lambda parts: MaskedArray(build_array(parts[0]), build_array(parts[1])),
         _refill_array,
     ),
     Kind("numpy.scalar", generic, split_array, lambda p: build_array(p)[()], subclasses=True),

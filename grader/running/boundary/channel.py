@@ -19,7 +19,7 @@ class TooLarge(Exception):
 
 
 class Channel:
-    """`tick` is called whenever the socket makes progress or times out, and may raise."""
+    """`tick` is called whenever this end has to wait for the other, and may raise."""
 
     def __init__(self, connection: socket.socket, tick: Callable[[], None] = lambda: None) -> None:
         self._connection = connection
@@ -38,20 +38,21 @@ class Channel:
         return _load(str(body[:length], "ascii")), body[length:]
 
     def _read(self, size: int) -> memoryview:
+        self._tick()
         space = memoryview(bytearray(size))
         self._move(self._connection.recv_into, space)
         return space
 
     def _move(self, step: Callable[[memoryview], int], rest: memoryview) -> None:
         while rest:
-            self._tick()
             try:
-                count = step(rest)
+                if not (count := step(rest)):
+                    raise EOFError
+                rest = rest[count:]
             except TimeoutError:
-                continue
-            if not count:
-                raise EOFError
-            rest = rest[count:]
+                pass
+            if rest:
+                self._tick()
 
 
 def _check_sizes(tree: int, block: int) -> None:

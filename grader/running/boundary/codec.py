@@ -40,19 +40,25 @@ class Encoder:
         if id(value) in self._numbers:
             return ["same", self._numbers[id(value)]]
         kind = kind_of(cls)
-        if kind is None or id(value) in self._open or (kind.refill and len(self._open) > MAX_DEPTH):
+        # Immutable values may go deeper, because the parts of an array or a table are tuples.
+        too_deep = kind and len(self._open) > (MAX_DEPTH if kind.refill else 2 * MAX_DEPTH)
+        if kind is None or too_deep or id(value) in self._open:
             return self._refer(value)
-        tree = self.encode_afresh(value, kind)
+        try:
+            parts = list(kind.split(value))
+        except (TypeError, ValueError, RuntimeError):  # an odd member of its kind
+            return self._refer(value)
+        tree = self.encode_parts(value, kind, parts)
         if kind.refill:
             self._numbers[id(value)] = len(self.mutables)
             self.mutables.append(value)
         return tree
 
-    def encode_afresh(self, value: Any, kind: Kind) -> Any:
+    def encode_parts(self, value: Any, kind: Kind, parts: list[Any]) -> Any:
         if kind.cls is list and len(value) > _LONG_LIST and set(map(type, value)) == {float}:
             return ["floats", *self._place(array("d", value).tobytes())]
         self._open.add(id(value))
-        tree = [kind.name, *map(self.encode, kind.split(value))]
+        tree = [kind.name, *map(self.encode, parts)]
         self._open.remove(id(value))
         return tree
 
@@ -108,8 +114,8 @@ class Decoder:
         found = []
         for number, (value, parts) in enumerate(zip(self.mutables, self._parts, strict=True)):
             kind = kind_of(type(value))
-            if kind and not _same(parts, list(kind.split(value))):
-                found.append([number, encoder.encode_afresh(value, kind)])
+            if kind and not _same(parts, now := list(kind.split(value))):
+                found.append([number, encoder.encode_parts(value, kind, now)])
         return found
 
     def _take(self, start: int, end: int) -> bytes:

@@ -2,7 +2,11 @@
 
 
 class Stopped(BaseException):
-    """The student's process hit a limit, crashed or spoke nonsense. The student reads why."""
+    """The student's process hit a limit or crashed. The student reads why."""
+
+
+class Fault(BaseException):
+    """Something is wrong with the course or the grader, so the submission is not graded."""
 
 
 class Unsupported(BaseException):

@@ -23,7 +23,7 @@ def restore(library: str, state: Any) -> None:
         import numpy as np
 
         key = np.frombuffer(state[1], np.uint32)
-        np.random.mtrand._rand.set_state((state[0], key, *state[2:]))
+        np.random.mtrand._rand.set_state((state[0], key, state[2], state[3], state[4]))
     else:
         import torch
 

@@ -23,7 +23,8 @@ _PROTOCOLS = ("__array", "__cuda", "__dlpack", "__torch", "__pandas", "_as_param
 
 
 def _peer(handle: Any) -> Any:
-    return (handle if type(handle) is Mirror else type(handle))._across_the_boundary
+    mirror: Any = handle if type(handle) is Mirror else type(handle)
+    return mirror._across_the_boundary
 
 
 def _get(handle: Any, name: str) -> Any:
@@ -63,7 +64,7 @@ class Mirror(type):
     __call__, __dir__ = _operator("__call__"), _operator("__dir__")
     __iter__, __getitem__ = _operator("__iter__"), _operator("__getitem__")
     __len__ = _operator("__len__")
-    _run_beside, _cpu_seconds, __doc__ = _RUN_BESIDE, _CPU_SECONDS, _DOC  # type: ignore[assignment]
+    _run_beside, _cpu_seconds, __doc__ = _RUN_BESIDE, _CPU_SECONDS, _DOC
 
     def __new__(cls, *_: Any) -> Any:
         raise Unsupported("a class cannot inherit from one on the other side of the boundary")
@@ -131,7 +132,7 @@ def make_mirror(
     }
     members |= {"__module__": module, "__doc__": _DOC}
     members |= {"_across_the_boundary": peer, "_library_class": library_class}
-    mirrors = [base for base in bases if type(base) is Mirror]
+    mirrors: list[type] = [base for base in bases if type(base) is Mirror]
     errors = [base for base in bases if base not in mirrors and issubclass(base, BaseException)]
     if library_class and issubclass(library_class, BaseException):
         errors = [library_class]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from itertools import chain
 from pathlib import PosixPath
@@ -122,14 +122,17 @@ def kind_named(name: str) -> Kind:
     return _kinds(name.rpartition(".")[0])[name]
 
 
-@cache
-def kind_of(cls: type) -> Kind | None:
+def _find_kind(cls: type) -> Kind | None:
     for base in cls.__mro__:
         library = str(base.__module__).partition(".")[0]
         for kind in _kinds(library if library in _TABLES else "").values():
             if kind.cls is base and (base is cls or kind.subclasses):
                 return kind
     return None
+
+
+# Bounded, because a judge meets new classes with every submission.
+kind_of: Callable[[type], Kind | None] = lru_cache(maxsize=256)(_find_kind)
 
 
 def is_mutable_data(value: Any) -> bool:

@@ -4,8 +4,10 @@ A message is ["request", operation, arguments], ["event", details],
 ["return", changes, value] or ["raise", changes, [error, arguments, frames]].
 """
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+import builtins
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from copy import copy, deepcopy
 from threading import RLock
 from traceback import walk_tb
@@ -13,8 +15,8 @@ from typing import Any
 
 from grader.running.boundary.channel import Channel, TooLarge
 from grader.running.boundary.codec import Decoder, Encoder
-from grader.running.boundary.errors import Stopped
-from grader.running.boundary.handles import OPERATORS, is_handle
+from grader.running.boundary.errors import Fault, Stopped
+from grader.running.boundary.handles import OPERATORS
 from grader.running.boundary.references import References
 
 MAX_FRAMES = 40
@@ -42,7 +44,7 @@ def _array(target: Any, dtype: Any) -> Any:
     return asarray(target, dtype)
 
 
-class Peer:
+class Peer(ABC):
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.references = References(self)
@@ -61,58 +63,49 @@ class Peer:
         with self._turn:
             encoder = Encoder(self.refer)
             self.send(["request", operation, encoder.encode(args)], encoder.chunks)
-            while True:
-                with self.listening():
-                    (form, *rest), block = self.channel.receive()
-                    if form in ("return", "raise"):
-                        decoder = Decoder(self.resolve, block, encoder.mutables)
-                        decoder.apply(rest[0])
-                        outcome = decoder.decode(rest[1])
-                        if form == "raise":
-                            outcome = self.rebuild_error(*outcome)
-                        break
+            form, rest, block = self.receive()
+            while form not in ("return", "raise"):
                 self.attend(form, rest, block)
-        if form == "raise":
-            raise outcome
-        return outcome
+                form, rest, block = self.receive()
+            with self.decoding():
+                decoder = Decoder(self.resolve, block, encoder.mutables)
+                decoder.apply(rest[0])
+                outcome = decoder.decode(rest[1])
+                if form == "return":
+                    return outcome
+                error = self.rebuild_error(*outcome)
+        raise error
 
     def attend(self, form: str, rest: list[Any], block: memoryview) -> None:
         """Deal with a message that is not a reply."""
-        decoder = Decoder(self.resolve, block)
-        with self.listening():
-            details = decoder.decode(rest[-1])
+        request = Decoder(self.resolve, block)
+        with self.decoding():
+            details = request.decode(rest[-1])
             if form == "event":
                 self.on_event(*details)
                 return
             operation = self.operations[rest[0]]
         try:
-            self._reply(decoder, "return", self.perform(operation, details))
-        except Stopped:
-            raise
-        except BaseException as error:
             try:
-                self._reply(decoder, "raise", self._describe_error(error))
-            except (TooLarge, RecursionError) as excess:
-                self._reply(
-                    Decoder(self.resolve, block),
-                    "raise",
-                    self._describe_error(excess),
-                    decoder.mutables,
-                )
+                self._reply(request, "return", self.perform(operation, details))
+            except (Stopped, Fault, TooLarge):
+                raise
+            except BaseException as error:
+                self._reply(request, "raise", self._describe_error(error))
+        except TooLarge as excess:
+            self._reply(Decoder(self.resolve, block), "raise", (MemoryError, excess.args, []))
 
     def event(self, *details: Any) -> None:
         encoder = Encoder(self.refer)
         with self._turn:
             self.send(["event", encoder.encode(details)], encoder.chunks)
 
-    def _reply(self, request: Decoder, form: str, value: Any, mutables: Sequence[Any] = ()) -> None:
-        encoder = Encoder(self.refer, mutables or request.mutables)
+    def _reply(self, request: Decoder, form: str, value: Any) -> None:
+        encoder = Encoder(self.refer, request.mutables)
         self.send([form, request.changes(encoder), encoder.encode(value)], encoder.chunks)
 
     def _describe_error(self, error: BaseException) -> tuple[Any, ...]:
-        if isinstance(error, TooLarge):
-            error = MemoryError(str(error))
-        if type(error).__module__ == "builtins" and not is_handle(error):
+        if vars(builtins).get(type(error).__name__) is type(error):
             return type(error), error.args, frames_of(error)
         return error, error.args, frames_of(error)
 
@@ -130,7 +123,7 @@ class Peer:
     def operate(self, handle: Any, name: str, args: tuple[Any, ...], kwargs: Any) -> Any:
         if name == "__exit__":
             args = (*args[:2], None)  # a traceback leads to the frames of its process
-        return self.request("operate", handle, name, args, tuple(kwargs.items()))
+        return self.fetch("operate", handle, name, args, tuple(kwargs.items()))
 
     def fetch(self, operation: str, *args: Any) -> Any:
         return self.request(operation, *args)
@@ -146,9 +139,13 @@ class Peer:
     def send(self, tree: Any, chunks: list[bytes]) -> None:
         self.channel.send(tree, chunks)
 
-    def listening(self) -> AbstractContextManager[None]:
-        """Surrounds the reading of whatever the other end sent."""
-        return nullcontext()
+    def receive(self) -> tuple[str, list[Any], memoryview]:
+        (form, *rest), block = self.channel.receive()
+        return form, rest, block
+
+    @abstractmethod
+    def decoding(self) -> AbstractContextManager[None]:
+        """Surrounds the rebuilding of whatever the other end sent."""
 
     def perform(self, operation: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         return operation(*args)

@@ -9,18 +9,17 @@ from grader.running.boundary.handles import is_handle, make_handle, make_mirror,
 from grader.running.boundary.kinds import KINDS
 
 # Classes that mean the same on both sides and are harmless to call.
-_COMMON = {
-    cls.__qualname__: cls
-    for cls in [object, type(None), bool, int, float, str, bytes]
-    + [kind.cls for kind in KINDS if kind.name != "Path"]
-    + [v for v in vars(builtins).values() if type(v) is type and issubclass(v, BaseException)]
-}
+_DATA: list[type] = [object, type(None), bool, int, float, str, bytes, *(k.cls for k in KINDS)]
+_ERRORS = [v for v in vars(builtins).values() if type(v) is type and issubclass(v, BaseException)]
+_COMMON = {cls.__qualname__: cls for cls in _DATA + _ERRORS}
 _UNNAMED = {cls.__name__: cls for cls in vars(types).values() if type(cls) is type}
 
 
 def loaded(module: str, name: str) -> Any:
     """What a module that is already imported calls `name`, or None. Nothing is run to find it."""
-    found = sys.modules.get(module) if module != "__main__" else None
+    # Or the other side could raise the exceptions that the grader steers by.
+    private = module.partition(".")[0] in ("__main__", "grader")
+    found = None if private else sys.modules.get(module)
     for step in filter(None, name.split(".")):
         found = None if is_handle(found) else getattr(found, "__dict__", {}).get(step)
     return found
@@ -48,9 +47,7 @@ class References:
 
     def resolve(self, form: str, *details: Any) -> Any:
         if form == "yours":
-            if details[0] not in self._offered:
-                raise ValueError("no such object")
-            return self._own[details[0]]
+            return self._own[details[0]] if details[0] in self._offered else None
         if form == "common":
             return _COMMON[details[0]]
         if form == "scalar":
@@ -66,6 +63,9 @@ class References:
 
     def was_offered(self, value: Any) -> bool:
         return self._numbers.get(id(value)) in self._offered
+
+    def handles(self) -> list[Any]:
+        return list(self._handles.values())
 
     def _number(self, value: Any) -> int:
         number = self._numbers.setdefault(id(value), len(self._numbers))

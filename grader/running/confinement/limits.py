@@ -38,4 +38,4 @@ def _limit_memory(size: int) -> None:
 def _lower(limit: int, value: int) -> None:
     hard = resource.getrlimit(limit)[1]
     value = value if hard == resource.RLIM_INFINITY else min(value, hard)
-    resource.setrlimit(limit, (value, value))
+    resource.setrlimit(limit, (int(value), int(value)))

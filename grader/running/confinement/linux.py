@@ -3,6 +3,7 @@
 import ctypes
 import os
 import struct
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,10 @@ _SET_SECCOMP, _SET_SECUREBITS, _SET_SUBREAPER, _NO_NEW_PRIVS, _AMBIENT = 22, 28,
 _NO_ROOT_AND_NO_FIXUP_LOCKED = 0b1111
 _CAPABILITY_VERSION, _DAC_OVERRIDE = 0x20080522, 1
 
-_libc = ctypes.CDLL(None, use_errno=True)
+
+@cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)
 
 
 def _call(name: str, *args: Any) -> None:
@@ -25,7 +29,7 @@ def _call(name: str, *args: Any) -> None:
             return ctypes.c_long(arg)
         return os.fsencode(arg) if isinstance(arg, str | Path) else arg
 
-    if getattr(_libc, name)(*map(convert, args)) < 0:
+    if getattr(_libc(), name)(*map(convert, args)) < 0:
         code = ctypes.get_errno()
         raise OSError(code, f"{name}: {os.strerror(code)}")
 

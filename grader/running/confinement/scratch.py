@@ -19,7 +19,7 @@ def scratch_folder(scratch: Path, files: dict[str, bytes], settings: Settings) -
     with contextlib.ExitStack() as stack:
         if settings.confine:
             size = settings.disk_mb * MEGABYTE + sum(len(data) + 4096 for data in files.values())
-            linux.mount_memory(scratch, f"size={size},nr_inodes={MAX_FILES + 2 * len(files)}")
+            linux.mount_memory(scratch, f"size={size:.0f},nr_inodes={MAX_FILES + 2 * len(files)}")
             stack.callback(linux.unmount, scratch)
         for folder in (work, scratch / "tmp"):
             folder.mkdir()

@@ -11,12 +11,14 @@ from grader.running.confinement import linux
 _SYSTEM = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/fonts
     /etc/ld.so.cache /etc/localtime /etc/matplotlibrc /proc/cpuinfo /proc/meminfo
     /sys/devices/system/cpu /dev/null /dev/zero /dev/random /dev/urandom"""
+_PYTHON = ("bin", "lib", "lib64", "share", "pyvenv.cfg")
+_DEFAULT_EXCHANGE = Path("/usr/local/share/nbgrader/exchange")
 
 
 @dataclass(frozen=True)
 class View:
     shown: frozenset[Path]
-    covered: frozenset[Path]  # hidden things that lie inside shown folders
+    covered: frozenset[Path]  # hidden things that lie inside or around shown ones
 
     @classmethod
     def plan(cls, needed: list[Path], hidden_packages: list[Path], paths: list[Path]) -> "View":
@@ -24,14 +26,15 @@ class View:
         sites |= {Path(entry) for entry in sys.path if entry.endswith("-packages")}
         # Outside site-packages, what lies beside a hidden package is a checkout or a course.
         beside = {package.parent.resolve() for package in hidden_packages}
-        hidden = {path.resolve() for path in [*hidden_packages, *paths]}
+        hidden = {path.resolve() for path in [*hidden_packages, *paths, _DEFAULT_EXCHANGE]}
         hidden |= beside - {folder.resolve() for folder in sites}
         searched = {
             entry
             for entry in map(Path, sys.path)
             if not any(_related(entry.resolve(), secret) for secret in hidden)
         }
-        python = {Path(sys.prefix), Path(sys.base_prefix), Path(os.__file__).parent}
+        python = {Path(root, part) for root in (sys.prefix, sys.base_prefix) for part in _PYTHON}
+        python.add(Path(os.__file__).parent)
         wanted = {*map(Path, _SYSTEM.split()), *python, *sites, *searched, *needed}
         wanted &= set(filter(os.path.exists, wanted)) - {Path("/")}
         shown = {name for path in wanted for name in (path, path.resolve())}
@@ -42,6 +45,8 @@ class View:
             for secret in hidden
             if path.resolve() in secret.parents and secret.exists()
         }
+        # A course around its own environment is covered too, or its folder might be writable.
+        covered |= {secret for secret in hidden if any(secret in path.parents for path in shown)}
         return cls(frozenset(_without_repeats(shown, covered)), frozenset(covered))
 
     def enter(self, scratch: Path) -> None:
@@ -77,15 +82,15 @@ def _without_repeats(shown: set[Path], covered: set[Path]) -> set[Path]:
 
 
 def _mount(source: Path | None, target: Path) -> None:
-    if source is None:
-        if target.is_dir():
-            linux.mount_memory(target, "size=4k,mode=755")
-        elif target.exists():
-            linux.bind(Path(os.devnull), target)
-        return
-    if source.is_dir():
+    """Show `source` at `target` or, with no source, cover whatever is there."""
+    if source is None and target.is_file():
+        source = Path(os.devnull)
+    if source is None or source.is_dir():
         target.mkdir(parents=True, exist_ok=True)
     elif not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
         target.touch()
-    linux.bind(source, target)
+    if source is None:
+        linux.mount_memory(target, "size=4k,mode=755")
+    else:
+        linux.bind(source, target)

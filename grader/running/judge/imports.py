@@ -12,10 +12,6 @@ from grader.running.judge.outline import Outline
 from grader.running.judge.session import Session
 
 
-class FailedImport(ImportError):
-    """The test needs a module that is not installed, which is no fault of the student's."""
-
-
 class Importer:
     STUDENTS = ("matplotlib.pyplot",)  # the current figure is part of the student's work
 
@@ -37,8 +33,10 @@ class Importer:
             return builtins.__import__(name, scope, None, members, level)
         except ModuleNotFoundError as error:
             if error.name != root or not self._is_students(root):
-                raise FailedImport(str(error)) from error
+                raise
         module = self._session.request("import", name, members)
+        for member in set(members) - {"*"}:
+            getattr(module, member)  # an ImportError here would count as the course's fault
         # mock.patch("module.name") looks there.
         sys.modules[root] = self._session.request("import", root, ())
         self._cleanup.callback(sys.modules.pop, root, None)

@@ -27,9 +27,9 @@ class Loans:
     def borrow(self, operation: str, *args: Any) -> Any:
         free = next(slot for slot in count() if slot not in self._loans)
         reply = self._peer.request("lend", free, operation, *args)
-        with self._peer.listening():
+        with self._peer.decoding():
             value, slot = reply
-            if not is_mutable_data(value):
+            if slot is None or not is_mutable_data(value):
                 return value
             if loan := self._loans.get(slot):
                 refill(loan.copy, value)

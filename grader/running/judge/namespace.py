@@ -4,7 +4,6 @@ A name is the test's own, else the instructor's, else a builtin, and only then t
 """
 
 import ast
-import builtins
 import sys
 from types import ModuleType
 from typing import Any
@@ -40,8 +39,8 @@ class Namespace(dict[str, Any]):
             for statement in reversed(outline.star_imports):
                 if (value := self._make(name, statement)) is not _ABSENT:
                     return value
-            if (value := self._own.get(name, vars(builtins).get(name, _ABSENT))) is not _ABSENT:
-                return value
+            if name in (builtins := vars(sys.modules["builtins"])):
+                return self._own.get(name, builtins[name])
         try:
             value = self._session.fetch("lookup", name)
         except NameError:
@@ -49,7 +48,9 @@ class Namespace(dict[str, Any]):
         if name in outline.answer_imports:
             return self._make(name, outline.answer_imports[name])
         self._fetched.add(name)
-        return self._own_module(value) or value if _is_module(value) else value
+        if name not in outline.bound and is_handle(value) and isinstance(value, ModuleType):
+            return self._own_module(value) or value
+        return value
 
     def __delitem__(self, name: str) -> None:
         had = self.pop(name, _ABSENT) is not _ABSENT
@@ -74,6 +75,10 @@ class Namespace(dict[str, Any]):
         for name in names:
             self.pop(name, None)
             self._sent.pop(name, None)
+
+    def restore_pinned(self, name: str) -> None:
+        if name in self._pinned:
+            self[name] = self._pinned[name]
 
     def _make(self, name: str, statement: ast.stmt) -> Any:
         if name not in self._pinned:
@@ -100,7 +105,10 @@ class Namespace(dict[str, Any]):
             self._sent[name] = value
             if not is_handle(value) and self._session.exports.is_hidden(value):
                 continue
-            self._session.request("assign", name, value)
+            try:
+                self._session.request("assign", name, value)
+            except Unsupported:
+                continue  # the session remembers, and the request in hand must still be made
             changeable = name in outline.set_by_functions or is_mutable_data(value)
             if shared and changeable and name not in outline.pinned:
                 self.give_up(frozenset([name]))
@@ -136,10 +144,8 @@ class MainModule:
         self._namespace.public.add(name)
 
     def __delattr__(self, name: str) -> None:
-        original = self._namespace._pinned.get(name, _ABSENT)
         del self._namespace[name]
-        if original is not _ABSENT:
-            self._namespace[name] = original
+        self._namespace.restore_pinned(name)
 
 
 class _Magics:
@@ -149,10 +155,6 @@ class _Magics:
 
     def __getattr__(self, name: str) -> Any:
         raise Unsupported("a test cannot use cell magics, shell commands or IPython's shell")
-
-
-def _is_module(value: Any) -> bool:
-    return is_handle(value) and isinstance(value, ModuleType)
 
 
 def _issubclass(cls: Any, parents: Any) -> bool:

@@ -1,11 +1,13 @@
 """What the instructor's own cells say about each name: whose it is, and who reads it."""
 
 import ast
+import copy
 import symtable
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
 from grader.running.cells import as_python
 from grader.running.jobs import Cell
@@ -87,10 +89,9 @@ def _only(name: str, imports: list[ast.stmt]) -> ast.stmt:
         for alias in ast.walk(statement)
         if isinstance(alias, ast.alias) and name == (alias.asname or alias.name.partition(".")[0])
     ]
-    first = imports[0]
-    return ast.copy_location(
-        type(first)(**dict(ast.iter_fields(first)) | {"names": aliases}), first
-    )
+    narrowed: Any = copy.copy(imports[0])
+    narrowed.names = aliases
+    return narrowed
 
 
 def _stands_alone(statement: ast.stmt) -> bool:

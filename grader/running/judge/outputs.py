@@ -7,11 +7,11 @@ from typing import Any
 
 from grader.running.boundary.handles import Mirror
 from grader.running.boundary.peer import Frame
-from grader.running.cells import as_python, cell_filename
+from grader.running.cells import cell_filename, lines_as_run
 from grader.running.jobs import Cell, CellResult, Output
 from grader.running.settings import MEGABYTE, Settings
 
-MAX_MESSAGE, MAX_OUTPUTS = 1000, 200
+MAX_MESSAGE, MAX_OUTPUTS, MAX_SHOWN_FRAMES = 1000, 200, 5
 _TEXTS = ("text/plain", "text/html", "text/markdown", "text/latex")
 _PICTURES = ("image/png", "image/jpeg")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
@@ -84,9 +84,10 @@ def error_output(name: str, message: str, lines: list[str]) -> Output:
 def student_lines(frames: list[Frame], cells: list[Cell]) -> Iterator[str]:
     """A traceback in the student's own words: only its line numbers are taken on trust."""
     sources = {cell_filename(i): cell.source for i, cell in enumerate(cells) if not cell.test}
-    for (filename, number, function), _ in groupby(frames):
-        source = sources.get(filename, "")
-        lines = as_python(source).split("\n") if source else []
+    own = [frame for frame in frames if frame[0] in sources]
+    for (filename, number, function), _ in groupby(own[-MAX_SHOWN_FRAMES:]):
+        source = sources[filename]
+        lines = lines_as_run(source)
         if 0 < number <= len(lines):
             named = function.isidentifier() and is_written(function, source)
             yield f"Your code, line {number}" + (f", in {function}" if named else "")

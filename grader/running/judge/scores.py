@@ -1,17 +1,19 @@
 """From the way a test ended to its score, or to a fault."""
 
 import math
+import re
+import sys
 import traceback
 from decimal import Decimal
 from numbers import Real
+from types import FrameType
 from typing import Any
 
-from grader.running.boundary.handles import is_handle
+from grader.running.boundary.errors import Fault
+from grader.running.boundary.handles import is_handle, library_bases
 from grader.running.settings import Settings
 
-
-class Fault(BaseException):
-    """Something is wrong with the course, so the submission is not graded."""
+_OURS = ("__main__", "grader")
 
 
 def score_for(value: Any, points: float) -> float:
@@ -32,9 +34,7 @@ def score_for(value: Any, points: float) -> float:
 
 def check_for_fault(error: BaseException, settings: Settings) -> None:
     """For an error that the student's code did not raise."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    packages = {str(dict.get(f.f_globals, "__name__")).partition(".")[0] for f in frames}
-    in_hidden_package = not packages.isdisjoint(settings.hidden_packages)
+    in_hidden_package = any(package in settings.hidden_packages for package, _ in _frames(error))
     if isinstance(error, ImportError | MemoryError) or (
         in_hidden_package and not _is_a_verdict(error)
     ):
@@ -49,3 +49,29 @@ def describe(error: BaseException) -> str:
 
 def _is_a_verdict(error: BaseException) -> bool:
     return isinstance(error, AssertionError) or type(error).__name__ == "Failed"  # pytest's
+
+
+def blame_a_handle(error: BaseException, handles: list[Any]) -> str | None:
+    """Whether a library gave up on a handle, where it might have taken the real object."""
+    if _is_a_verdict(error):
+        return None
+    inside = [frame for package, frame in _frames(error) if package not in _OURS]
+    held = {id(value) for frame in inside for value in frame.f_locals.values()}
+    words = re.findall(r"\w+", str(error))
+    for handle in handles:
+        name = type(handle).__name__
+        if (id(handle) in held or name in words) and any(
+            map(_is_data, library_bases(type(handle)))
+        ):
+            return f"the student's {name:.60} cannot be copied, and a library refused its handle"
+    return None
+
+
+def _frames(error: BaseException) -> list[tuple[str, FrameType]]:
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return [(str(dict.get(f.f_globals, "__name__")).partition(".")[0], f) for f in frames]
+
+
+def _is_data(cls: type) -> bool:
+    third_party = cls.__module__.partition(".")[0] not in sys.stdlib_module_names
+    return third_party or cls in (int, float, str, bytes, tuple, list, set, dict)

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 from grader.running.boundary.channel import Channel, TooLarge
-from grader.running.boundary.errors import Stopped, Unsupported
+from grader.running.boundary.errors import Fault, Stopped, Unsupported
 from grader.running.boundary.handles import Mirror
 from grader.running.boundary.peer import MAX_FRAMES, Frame, Peer
 from grader.running.judge import comparisons
@@ -22,7 +22,7 @@ from grader.running.settings import Settings
 
 class Session(Peer):
     def __init__(self, process: StudentProcess, settings: Settings, budget: Budget) -> None:
-        self.watchdog = Watchdog(process.pid, settings, budget)
+        self.watchdog = Watchdog(process, settings, budget)
         self.cpu_seconds = self.watchdog.cpu_seconds
         process.connection.settimeout(POLL_SECONDS)
         super().__init__(Channel(process.connection, self.watchdog.tick))
@@ -32,10 +32,11 @@ class Session(Peer):
         self.before_request: list[Callable[[], None]] = [self.loans.carry_back]
         self.listeners: dict[str, Callable[..., None]] = {
             "warning": self._keep_warning,
-            "changed": self._doubt,
+            "doubt": self._doubt,
+            "puzzled": _fail,
         }
         # These are kept here because a test may catch any exception.
-        self.stopped: Stopped | None = None
+        self.stopped: Stopped | Fault | None = None
         self.unsupported: str | None = None
         self.doubt: str | None = None  # why a failure may be the boundary's and not the student's
         self._settings = settings
@@ -85,8 +86,6 @@ class Session(Peer):
         operate = partial(super().operate, handle, name)
         if name in comparisons.CHECKED:
             return comparisons.checked(name, lambda other: operate((other,), {}), *args)
-        if name == "__getitem__":
-            return self.fetch("operate", handle, name, args, ())
         return operate(args, kwargs)
 
     def run_beside(self, handle: Any, probe: Callable[..., Any], *args: Any) -> Any:
@@ -110,14 +109,24 @@ class Session(Peer):
         except ConnectionError:
             raise self._stop(_crashed()) from None
 
+    def receive(self) -> tuple[str, list[Any], memoryview]:
+        try:
+            return super().receive()
+        except Stopped as stop:
+            raise self._stop(stop) from None
+        except Exception:
+            raise self._stop(_crashed()) from None
+
     @contextmanager
-    def listening(self) -> Iterator[None]:
+    def decoding(self) -> Iterator[None]:
         try:
             yield
         except Stopped as stop:
             raise self._stop(stop) from None
         except Exception as error:
-            raise self._stop(_crashed()) from error
+            # Forged, or else an honest value that this code mishandles: a person must look.
+            fault = Fault(f"A value could not cross the boundary: {error!r:.300}")
+            raise self._stop(fault) from None
 
     def rebuild_error(self, error: Any, args: tuple[Any, ...], frames: Any) -> BaseException:
         error = super().rebuild_error(error, args, frames)
@@ -130,7 +139,7 @@ class Session(Peer):
     def on_event(self, *details: Any) -> None:
         self.listeners[details[0]](*details[1:])
 
-    def _stop(self, stop: Stopped) -> Stopped:
+    def _stop(self, stop: Stopped | Fault) -> Stopped | Fault:
         self.stopped = self.stopped or stop
         return self.stopped
 
@@ -140,8 +149,12 @@ class Session(Peer):
             (str(message), own if own and issubclass(own, Warning) else UserWarning)
         )
 
-    def _doubt(self, name: str) -> None:
-        self.doubt = f"the student's code changed a {name!s:.60}, of which it had only a copy"
+    def _doubt(self, reason: str) -> None:
+        self.doubt = f"{reason:.200}"
+
+
+def _fail(reason: str) -> None:
+    raise ValueError(reason)
 
 
 def _crashed() -> Stopped:

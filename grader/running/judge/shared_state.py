@@ -3,10 +3,10 @@ patched modules, the global random generators, and torch's default dtype.
 """
 
 import ast
-import pkgutil
 import sys
 import zlib
 from contextlib import suppress
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -70,6 +70,8 @@ class SharedState:
         for (module, name), original in self._originals.items():
             if original is not _ABSENT:
                 setattr(module, name, original)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")
         if torch := sys.modules.get("torch"):
             torch.set_default_dtype(torch.float32)
             torch.set_grad_enabled(True)
@@ -79,10 +81,13 @@ class SharedState:
         if root == "__main__" or not all(step.isidentifier() for step in [root, *steps]):
             return None
         with suppress(ImportError, AttributeError):
-            found = self._namespace.get(root) or pkgutil.resolve_name(root)
+            if (found := self._namespace.get(root, _ABSENT)) is _ABSENT:
+                found = import_module(root)
             for step in steps:
                 if type(found) is ModuleType:
-                    found = getattr(found, step, None) or pkgutil.resolve_name(path)
+                    if not hasattr(found, step):
+                        import_module(f"{found.__name__}.{step}")
+                    found = getattr(found, step)
             if type(found) is ModuleType and not self._session.exports.is_hidden(found):
                 return found
         return None

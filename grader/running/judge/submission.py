@@ -10,10 +10,10 @@ therefore taken from a second run, which has no hidden tests.
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from grader.running.boundary.errors import Stopped
+from grader.running.boundary.errors import Fault, Stopped
 from grader.running.jobs import CellResult, Job, Result
 from grader.running.judge.outputs import error_output
-from grader.running.judge.scores import Fault, describe
+from grader.running.judge.scores import describe
 from grader.running.judge.session import Session
 from grader.running.judge.sitting import Sitting
 from grader.running.judge.watchdog import Budget, OverBudget
@@ -53,11 +53,9 @@ class _Submission:
         for index, (_, reason) in self._stops.items():
             result = results[index]
             if not (cells[index].test and result.score):
-                text = f"Your code {reason}."
-                result.outputs.append(error_output("Stopped", text, []))
-                result.notes.append(
-                    f"The code {'in a test' if cells[index].test else 'in a cell'} {reason}."
-                )
+                result.outputs.append(error_output("Stopped", f"your code {reason}", []))
+                where = "Code that a test called" if cells[index].test else "A cell"
+                result.notes.append(f"{where} {reason}.")
         return [results[index] for index in range(len(cells))]
 
     def _run(self, indices: list[int], with_hidden: bool) -> tuple[dict[int, CellResult], set[int]]:
@@ -77,10 +75,12 @@ class _Submission:
     def _run_one(self, sitting: Sitting, index: int, result: CellResult, with_hidden: bool) -> bool:
         count, reason = self._stops.get(index, (None, ""))
         try:
-            if self._job.cells[index].test:
-                sitting.run_test(index, count, result, with_hidden)
-            else:
+            if not self._job.cells[index].test:
                 sitting.run_cell(index, count, result)
+            elif with_hidden:
+                sitting.run_test(index, count, result)
+            else:
+                sitting.run_visible_part(index, count)
         except Stopped as stop:
             if self._job.cells[index].test:
                 result.score, result.outputs, result.unsupported = 0.0, [], None

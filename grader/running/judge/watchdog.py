@@ -1,23 +1,23 @@
 """The limits that span a student's processes: CPU time, time spent blocked, and memory."""
 
-import builtins
 import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from select import select
 from time import clock_gettime, monotonic, sleep
 
 import psutil
 
 from grader.running.boundary.errors import Stopped
+from grader.running.processes.nursery import StudentProcess
 from grader.running.settings import MEGABYTE, Settings
 
 POLL_SECONDS = 0.2
 JUDGE_ALLOWANCE = 10  # times the student's CPU limit
 _SETTLE_STEPS, _SETTLE_SECONDS = 400, 5e-5
-_OPEN = open
 
 
 class OverBudget(BaseException):
@@ -34,8 +34,9 @@ def out_of_memory(settings: Settings) -> Stopped:
 
 
 class Watchdog:
-    def __init__(self, pid: int, settings: Settings, budget: Budget) -> None:
-        self._process = psutil.Process(pid)
+    def __init__(self, process: StudentProcess, settings: Settings, budget: Budget) -> None:
+        self._process = psutil.Process(process.pid)
+        self._connection = process.connection
         self._settings, self._budget = settings, budget
         self._at_rest = self._process.memory_info()
         self._helpers_cpu = 0.0
@@ -68,15 +69,9 @@ class Watchdog:
                     raise out_of_memory(self._settings)
 
     def tick(self) -> None:
-        if monotonic() - self._polled < POLL_SECONDS:
-            return
-        # psutil reads files, and the test may have mocked `open` for the student's code.
-        mocked, builtins.open = builtins.open, _OPEN
-        try:
+        if monotonic() - self._polled >= POLL_SECONDS:
             with suppress(psutil.Error):  # it has ended, which the channel is about to say
                 self._poll()
-        finally:
-            builtins.open = mocked
             self._polled = monotonic()
 
     def cpu_seconds(self) -> float:
@@ -116,8 +111,10 @@ class Watchdog:
         for process in [self._process, *helpers]:
             with suppress(psutil.Error):
                 running = running or process.status() == psutil.STATUS_RUNNING
-        # A process that waits for a CPU counts as running, so load costs it nothing.
-        self._blocked += 0 if running else POLL_SECONDS
+        # A process that waits for a CPU counts as running, and one that has answered is waiting
+        # for the judge, so load costs neither anything.
+        if not running and not select([self._connection], [], [], 0)[0]:
+            self._blocked += POLL_SECONDS
 
         if self._cpu() - self._cpu_before > settings.cpu_seconds:
             raise Stopped(f"was stopped after {settings.cpu_seconds:g} s of CPU time")

@@ -1,11 +1,11 @@
 """Judges on the workers of a Dask cluster. A job carries its files, so they share no disk."""
 
 import atexit
+import queue
 import socket
 import threading
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -34,10 +34,9 @@ class ClusterPool:
         self._course = (settings, reference_version(settings))
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Result]:
-        from distributed import wait
-
         jobs = iter(jobs)
         pending: dict[Any, str] = {}
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         checked = False
         while True:
             for job in islice(jobs, max(0, 3 * self._threads() - len(pending))):
@@ -45,12 +44,14 @@ class ClusterPool:
                 key = f"submission-{uuid.uuid4()}"
                 future = self._client.submit(_judge, _Parcel(job), *self._course, key=key)
                 pending[future] = job.key
+                future.add_done_callback(finished.put)
             if not pending:
                 return
-            with suppress(TimeoutError):
-                wait(list(pending), timeout=1, return_when="FIRST_COMPLETED")
-            for future in [future for future in pending if future.done()]:
-                yield _result(future, pending.pop(future))
+            try:
+                future = finished.get(timeout=1)
+            except queue.Empty:
+                continue  # workers may have come or gone
+            yield _result(future, pending.pop(future))
 
     def close(self) -> None:
         self._client.close()

@@ -15,6 +15,7 @@ from pathlib import Path
 import grader
 from grader.errors import UserError
 from grader.running.jobs import Job, Result
+from grader.running.processes.forking import hand_over
 from grader.running.processes.launch import Launch, environment
 from grader.running.settings import Settings
 
@@ -35,6 +36,8 @@ class Judges:
     """A warm process, and as many judges as there are threads that call `judge` at once."""
 
     def __init__(self, settings: Settings) -> None:
+        if os.name != "posix":
+            raise UserError("Grading cannot run on Windows itself. Use WSL 2.")
         self._settings = settings
         self._idle: list[tuple[Connection, int]] = []
         self._lock = threading.Lock()
@@ -74,8 +77,10 @@ class Judges:
 
     def close(self) -> None:
         self._warm.terminate()
-        self._socket.close()
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
         self._warm.wait()
+        self._socket.close()
         while self._idle:
             self._idle.pop()[0].close()
 
@@ -85,8 +90,8 @@ class Judges:
         ours, theirs = socket.socketpair()
         connection = Connection(ours.detach())
         try:
-            with self._lock, theirs:
-                socket.send_fds(self._socket, [b"+"], [theirs.fileno()])
+            with self._lock:
+                hand_over(self._socket, theirs)
             greeting = connection.recv()
         except (EOFError, OSError):
             greeting = UserError("The process that runs submissions ended unexpectedly.")

@@ -1,6 +1,7 @@
 """What every forked process needs."""
 
 import os
+import socket
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +12,25 @@ def never_returning() -> Iterator[None]:
     """End the process after the block, so that a fork never runs its parent's clean-up."""
     try:
         yield
-    except (EOFError, ConnectionError):
+    except (EOFError, ConnectionError, SystemExit):
         pass  # whoever this process worked for has gone
     except BaseException:
         traceback.print_exc()
         os._exit(1)
     os._exit(0)
+
+
+def hand_over(channel: socket.socket, end: socket.socket) -> None:
+    """Send one end of a socket pair. macOS loses it if it is closed before it has arrived."""
+    with end:
+        socket.send_fds(channel, [b"+"], [end.fileno()])
+        channel.recv(1)
+
+
+def received_descriptors(channel: socket.socket) -> Iterator[int]:
+    while descriptors := socket.recv_fds(channel, 1, 1)[1]:
+        channel.send(b"+")
+        yield descriptors[0]
 
 
 def blank_descriptors(keep: int) -> None:

@@ -15,7 +15,12 @@ from grader.running.boundary.channel import Channel
 from grader.running.confinement import limits, namespaces
 from grader.running.confinement.scratch import scratch_folder
 from grader.running.confinement.view import View
-from grader.running.processes.forking import blank_descriptors, never_returning
+from grader.running.processes.forking import (
+    blank_descriptors,
+    hand_over,
+    never_returning,
+    received_descriptors,
+)
 from grader.running.settings import Settings
 from grader.running.student.server import Server
 from grader.running.student.shell import Shell
@@ -52,8 +57,7 @@ class Nursery:
         """In the judge: a new student's process, with a working folder that both of them use."""
         ours, theirs = socket.socketpair()
         with ours, theirs, scratch_folder(self._scratch, files, self._settings):
-            socket.send_fds(self._socket, [b"+"], [theirs.fileno()])
-            theirs.close()
+            hand_over(self._socket, theirs)
             try:
                 # No student code has run yet, so the greeting can be believed.
                 greeting, _ = Channel(ours).receive()
@@ -77,8 +81,8 @@ class Nursery:
                 os.wait()
                 return
         judge.send(b" ")
-        while descriptors := socket.recv_fds(judge, 1, 1)[1]:
-            with socket.socket(fileno=descriptors[0]) as connection:
+        for descriptor in received_descriptors(judge):
+            with socket.socket(fileno=descriptor) as connection:
                 if (child := namespaces.fork_alone() if self._view else os.fork()) == 0:
                     with never_returning():
                         self._become_student(connection, size)
@@ -106,6 +110,6 @@ class Nursery:
             return
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(self._scratch / "tmp")
         sys.path.insert(0, "")
-        sys.dont_write_bytecode = True
+        sys.dont_write_bytecode = True  # a module rewritten within a second would look unchanged
         Channel(connection).send(pid, [])
         Server(connection, self._shell, self._settings).serve()

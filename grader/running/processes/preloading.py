@@ -1,5 +1,6 @@
 """Import, once, all that submissions would otherwise each pay for. Never a hidden package."""
 
+import builtins
 import os
 import pkgutil
 import sys
@@ -7,6 +8,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from grader.running.processes.launch import Launch
@@ -51,6 +53,7 @@ class CourseFinder:
 
 
 def preload(launch: Launch, shell: Shell) -> None:
+    untouched = set(shell.user_ns)
     for name in launch.settings.preload:
         if find_spec(name.partition(".")[0]):
             import_module(name)
@@ -59,8 +62,15 @@ def preload(launch: Launch, shell: Shell) -> None:
     for name, source in _FIRST_USES.items():
         if name in sys.modules:
             shell.run_statements("<warming>", source, None, lambda _: None)
-    for name in shell.user_ns.keys() - shell.user_ns_hidden.keys():
+    for name in shell.user_ns.keys() - untouched:
         del shell.user_ns[name]
+
+
+def shield_builtins(shell: Shell) -> None:
+    """Give cells and tests a copy, so that replacing `len` or `sum` cannot break the grader."""
+    copy = ModuleType("builtins")
+    vars(copy).update(vars(builtins))
+    sys.modules["builtins"] = shell.user_ns["__builtins__"] = shell.user_ns["__builtin__"] = copy
 
 
 def _import_all(name: str, location: Path) -> None:

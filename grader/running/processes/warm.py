@@ -15,9 +15,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from grader.running.confinement import linux, namespaces
-from grader.running.processes.forking import never_returning
+from grader.running.processes.forking import never_returning, received_descriptors
 from grader.running.processes.launch import Launch
-from grader.running.processes.preloading import CourseFinder, preload
+from grader.running.processes.preloading import CourseFinder, preload, shield_builtins
 from grader.running.processes.worker import Warmth, run_worker
 from grader.running.student.shell import make_shell
 
@@ -27,22 +27,18 @@ def main(descriptor: int) -> None:
     with never_returning():
         with Connection(os.dup(descriptor)) as connection:
             launch: Launch = connection.recv()
-        signal.signal(signal.SIGTERM, _leave)
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         folder = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         workers: list[int] = []
         try:
             warmth = _warm_up(launch, folder)
-            while descriptors := socket.recv_fds(pool, 1, 1)[1]:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # from here on, the socket is watched
+            for descriptor in received_descriptors(pool):
                 scratch = folder / str(len(workers))
-                workers.append(_fork_worker(pool, Connection(descriptors[0]), warmth, scratch))
+                workers.append(_fork_worker(pool, Connection(descriptor), warmth, scratch))
         finally:
-            signal.signal(signal.SIGTERM, signal.SIG_IGN)
             _end(workers)
             shutil.rmtree(folder, ignore_errors=True)
-
-
-def _leave(*_: object) -> None:
-    raise EOFError
 
 
 def _warm_up(launch: Launch, folder: Path) -> Warmth | str:
@@ -54,8 +50,7 @@ def _warm_up(launch: Launch, folder: Path) -> Warmth | str:
     try:
         shell = make_shell(str(folder))
         preload(launch, shell)
-    except EOFError:
-        raise
+        shield_builtins(shell)
     except Exception as error:
         return f"The course's packages failed to load: {type(error).__name__}: {error}"
     # A collection in a fork would touch, and so copy, every page that holds an object.

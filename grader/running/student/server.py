@@ -8,12 +8,14 @@ import pickle
 import socket
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module, invalidate_caches
 from typing import Any, NoReturn
 
 from grader.running.boundary import generators
 from grader.running.boundary.channel import Channel
+from grader.running.boundary.errors import Unsupported
 from grader.running.boundary.kinds import is_mutable_data, refill
 from grader.running.boundary.peer import Peer
 from grader.running.settings import Settings
@@ -57,8 +59,16 @@ class Server(Peer):
         self._shell.display_pub.on_display = self._display
         generators.seed_all(SEED)
         while True:
-            (form, *rest), block = self.channel.receive()
-            self.attend(form, rest, block)
+            self.attend(*self.receive())
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not isinstance(error, MemoryError):
+                self.event("puzzled", repr(error))
+            raise
 
     def perform(self, operation: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         self._printer.room = CALL_CHARACTERS
@@ -66,6 +76,9 @@ class Server(Peer):
             if operation == self._run:
                 return operation(*args)
             return self._with_warnings(operation, args)
+        except Unsupported as reason:
+            self.event("doubt", str(reason))
+            raise
         finally:
             if os.getpid() != self._process:
                 os._exit(0)  # the student's code forked, and this copy came back
@@ -87,7 +100,7 @@ class Server(Peer):
         return super().resolve(form, *details)
 
     def _with_warnings(self, operation: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True, action="default") as caught:
             try:
                 return operation(*args)
             finally:
@@ -98,7 +111,7 @@ class Server(Peer):
         copies, self._copies = self._copies, []
         for value, before in copies:
             if pickle.dumps(value) != before:
-                self.event("changed", type(value).__name__)
+                self.event("doubt", f"a {type(value).__name__} was changed, but it was only a copy")
         if self._seeded:
             now = generators.states()
             for library in [k for k, state in self._seeded.items() if now[k] != state]:
@@ -107,7 +120,7 @@ class Server(Peer):
 
     def _run(self, filename: str, source: str, count: int | None, draw: bool) -> None:
         self._printer.room = self._settings.output_characters + 1
-        formatter = self._shell.display_formatter
+        formatter: Any = self._shell.display_formatter
         formatter.active_types = formatter.format_types if draw else ["text/plain"]
         invalidate_caches()
         self._shell.run_statements(filename, source, count, self._announce)
@@ -128,9 +141,9 @@ class Server(Peer):
         return self._names[name]
 
     def _lend(self, free: int, operation: str, *args: Any) -> tuple[Any, int | None]:
-        """A value, and the slot where it waits in case the test changes its copy."""
+        """A value and, if the student's code holds it too, a slot for changes to its copy."""
         value = self.operations[operation](*args)
-        if not is_mutable_data(value):
+        if not is_mutable_data(value) or sys.getrefcount(value) <= _references_to_a_local():
             return value, None
         slot = next((slot for slot, lent in self._lent.items() if lent is value), free)
         self._lent[slot] = value
@@ -145,6 +158,8 @@ class Server(Peer):
         owner = import_module(module)
         original = self._unpatched.setdefault((module, name), getattr(owner, name, None))
         setattr(owner, name, *(replacement or [original]))
+        if module == "builtins" and name in ("input", "print", "open"):
+            setattr(builtins, name, getattr(owner, name))  # for the student's modules too
 
     def _seed(self, library: str, state: Any) -> None:
         generators.restore(library, state)
@@ -152,7 +167,11 @@ class Server(Peer):
 
     def _load_probes(self, module: str, code: bytes) -> None:
         private = type(sys)(f"probes of {module}")
-        vars(private)["__builtins__"] = dict(vars(builtins))
         sys.modules[private.__name__] = private
         exec(marshal.loads(code), vars(private))
         self._probes[module] = vars(private)
+
+
+def _references_to_a_local() -> int:
+    value = object()
+    return sys.getrefcount(value)

@@ -2,7 +2,6 @@
 
 import ast
 import asyncio
-import builtins
 import inspect
 import subprocess
 import sys
@@ -15,10 +14,6 @@ from IPython.display import display
 from traitlets.config import Config
 
 from grader.running.cells import remember_source, shows_last_value
-
-# Replacing any other builtin would break the code that talks to the judge.
-_BUILTINS = {k: v for k, v in vars(builtins).items() if k not in ("input", "print", "open")}
-_restore_builtins = vars(builtins).update
 
 
 class Publisher(DisplayPublisher):
@@ -58,10 +53,7 @@ class Shell(InteractiveShell):
     def _run(self, tree: Any, filename: str, mode: str) -> Any:
         with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
             code = self.compile(tree, filename, mode)
-        try:
-            value = eval(code, self.user_ns)
-        finally:
-            _restore_builtins(_BUILTINS)
+        value = eval(code, self.user_ns)
         return asyncio.run(value) if code.co_flags & inspect.CO_COROUTINE else value
 
     def system(self, command: str) -> None:
@@ -92,7 +84,6 @@ def make_shell(folder: str) -> Shell:
     config = Config({"HistoryManager": {"enabled": False}})
     shell = Shell.instance(config=config, ipython_dir=folder, display_pub_class=Publisher)
     shell.builtin_trap.activate()
-    shell.display_formatter.active_types = shell.display_formatter.format_types
     for name in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(_decline_to_install, magic_name=name)
     shell.register_magic_function(_keep_inline_figures, magic_name="matplotlib")

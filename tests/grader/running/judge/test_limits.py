@@ -1,0 +1,120 @@
+from dataclasses import replace
+
+import pytest
+
+from grader.running import run_jobs
+from tests.grader.running.notebooks import answer, check, code, hidden, job, scores, shown
+
+ACCIDENTS = {
+    "an endless loop": ("while True: pass", "CPU time"),
+    "a loop under a bare except": (
+        "while True:\n    try:\n        while True: pass\n    except: pass",
+        "CPU time",
+    ),
+    "a loop in C": ("sum(range(10**14))", "CPU time"),
+    "a loop that prints": ("while True: print('again')", "CPU time"),
+    "a loop in another process": (
+        "import os\nif os.fork(): os.wait()\nelse:\n    while True: pass",
+        "CPU time",
+    ),
+    "sleep": ("import time; time.sleep(1000)", "waiting"),
+    "a deadlock": ("import queue; queue.Queue().get()", "waiting"),
+    "one huge allocation": ("bytearray(10**11)", "memory"),
+    "memory filled and kept": ("while True: hoard.append(bytes(10**7))", "memory"),
+    "exit()": ("exit()", "SystemExit"),
+    "os._exit": ("import os; os._exit(0)", "crashed"),
+    "a segfault": ("import ctypes; ctypes.string_at(0)", "crashed"),
+    "closed descriptors": ("import os; os.closerange(0, 200)", "crashed"),
+}
+
+
+def indented(source):
+    return "".join(f"    {line}\n" for line in source.split("\n"))
+
+
+@pytest.mark.parametrize("where", ["cell", "function"])
+@pytest.mark.parametrize("case", ACCIDENTS)
+def test_an_accident_loses_only_its_exercise(grade_tightly, case, where):
+    accident, reason = ACCIDENTS[case]
+    if where == "cell":
+        second = f"helper = 5\n{accident}\ndef second(): return 2"
+    else:
+        second = f"helper = 5\ndef second():\n{indented(accident)}"
+    result = grade_tightly(
+        answer("hoard = []\nopen('note', 'a').write('x')\ndef first(): return 1"),
+        hidden("assert first() == 1"),
+        answer(second),
+        hidden("from math import floor\ntry: two = second()\nexcept Exception: two = 2\nsecond()"),
+        answer("def third(): return first() + helper, open('note').read(), len(bytes(10**8))"),
+        hidden("assert third() == (floor(6.5), 'x', 10**8)"),
+    )
+    assert scores(result) == [1, 0, 1]
+    assert reason in shown(result)
+
+
+def test_a_test_that_catches_everything_still_loses(grade_tightly):
+    student = code("def f():\n    while True: pass")
+    result = grade_tightly(student, check("try: f()\nexcept: pass"))
+    assert scores(result) == [0]
+    assert "0.3 s of CPU time" in result.notes[0]
+
+
+def test_a_stopped_test_leaves_no_half_made_change(grade_tightly):
+    student = answer("def f(): return 1\ndef g():\n    while True: pass")
+    result = grade_tightly(student, check("del f\ng()"), check("assert f() == 1"))
+    assert scores(result) == [0, 1]
+
+
+def test_memory_left_full_under_a_probe_is_freed(grade_tightly):
+    student = "hoard = []\ndef f():\n    while True: hoard.append(bytes(10**7))"
+    result = grade_tightly(
+        code(f"{student}\ndef g(): return len(bytes(10**8))"),
+        check("from kit.probes import call; f._run_beside(call)"),
+        check("assert g()"),
+    )
+    assert scores(result) == [0, 1]
+
+
+def test_time_on_or_waiting_for_a_cpu_is_not_time_blocked(tight):
+    busy = code("import time\nwhile time.process_time() < 1: pass\ndone = True")
+    jobs = [job(busy, check("assert done"))]
+    (result,) = run_jobs(jobs, replace(tight, cpu_seconds=3, wall_seconds=0.1))
+    assert scores(result) == [1]
+
+
+def test_memory_is_counted_across_processes(tight):
+    student = """
+        import os, time
+        for _ in range(3):
+            if not os.fork():
+                held = b'x' * 90_000_000
+                time.sleep(5)
+        time.sleep(5)
+    """
+    roomy = replace(tight, cpu_seconds=10, wall_seconds=10, total_seconds=30)
+    (result,) = run_jobs([job(code(student))], roomy)
+    assert "out of memory" in result.notes[0]
+
+
+def test_an_endless_generator_ends(grade_tightly):
+    result = grade_tightly(code("def f():\n    while True: yield 1"), check("list(f())"))
+    assert scores(result) == [0]
+
+
+def test_a_submission_over_the_total_is_not_graded(grade_tightly):
+    assert "4 s in all" in grade_tightly(*[code("import os; os._exit(0)")] * 50).fault
+
+
+def test_a_test_that_crashes_the_judge_costs_no_other_submission(grade_tightly):
+    assert "crashed the judge" in grade_tightly(check("import os; os._exit(1)")).fault
+    assert scores(grade_tightly(check("pass"))) == [1]
+
+
+@pytest.mark.parametrize("garbage", [b"\xff" * 64, b"\0\0\0\2\0\0\0\0[]", b"\0\0\0\1\0\0\0\0{"])
+def test_nonsense_on_the_channel_is_a_crash(grade_tightly, garbage):
+    student = f"""
+        def f(g): type(g)._across_the_boundary.channel._connection.sendall({garbage})
+        def h(): return 1
+    """
+    result = grade_tightly(code(student), check("f(lambda: 0)"), check("assert h() == 1"))
+    assert scores(result) == [0, 1]
