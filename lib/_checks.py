@@ -88,12 +88,18 @@ def cholesky(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
     """Return the lower Cholesky factor of a symmetric positive definite matrix, (D, D)."""
     matrix = symmetric(name, finite(name, value, dim, dim))
     factor, failed = lapack.dpotrf(matrix.T, lower=True)
-    # A singular matrix often gets through, with rounding error in the place of a zero pivot.
-    noise = 4 * len(matrix) * EPSILON
-    pivots = zip(factor.diagonal().tolist(), matrix.diagonal().tolist(), strict=True)
-    if failed or any(root * root < noise * variance for root, variance in pivots):
+    if failed or _singular(matrix, factor):
         raise ValueError(f"{name} must be positive definite, but is singular or indefinite")
     return factor
+
+
+def _singular(matrix: Array, factor: Array) -> bool:
+    """Catch a singular matrix that factorised, with rounding error in place of a zero pivot."""
+    pivots = zip(factor.diagonal().tolist(), matrix.diagonal().tolist(), strict=True)
+    if all(root * root > 1e-6 * variance for root, variance in pivots):
+        return False
+    scales = np.sqrt(matrix.diagonal())
+    return np.linalg.eigvalsh(matrix / np.outer(scales, scales))[0] < 4 * len(matrix) * EPSILON
 
 
 def symmetric(name: str, batch: Array) -> Array:

@@ -80,8 +80,9 @@ def test_one_bad_entry_in_many_rows_is_found(bad, dim):
         lib.compute_log_p(X, np.zeros(dim), spd(dim))
 
 
-def test_a_covariance_fitted_to_too_few_rows_is_refused_however_it_rounds():
-    for X in np.random.default_rng(0).normal(size=(200, 2, 2)):
+@pytest.mark.parametrize("dim", [2, 4, 10])
+def test_a_covariance_fitted_to_too_few_rows_is_refused_however_it_rounds(dim):
+    for X in np.random.default_rng(0).normal(size=(200, dim, dim)):
         with pytest.raises(ValueError, match=r"^sigma must be positive definite"):
             lib.compute_log_p(X, *lib.fit_gaussian(X))
 

@@ -21,10 +21,10 @@ def correlations(cov):
     return cov / np.outer(scales, scales)
 
 
-@pytest.mark.parametrize("eta", [1e-12, 0.5, 1, 4.5, 1e9])
+@pytest.mark.parametrize("eta", [1e-12, 0.5, 1, 4.5, 1000, 4e5, 1e9])
 def test_log_density_matches_the_exact_formula(eta):
     for corr in (correlations(spd(2)), correlations(spd(6)), np.eye(3), np.eye(400)):
-        close(lib.lkj_log_p(corr, eta), exact_log_p(corr, eta))
+        close(lib.lkj_log_p(corr, eta), exact_log_p(corr, eta), rtol=1e-11)
 
 
 def test_log_density_is_accurate_at_condition_1e10():
