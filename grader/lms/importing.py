@@ -15,7 +15,7 @@ from grader.lms.records import History
 from grader.lms.register import Register
 from grader.lms.rosters import Entry, Roster
 from grader.lms.sheets import label
-from grader.lms.times import WorksheetClock, course_zone
+from grader.lms.times import WorksheetClock, course_zone, read_timestamp
 from grader.lms.unpacking import has_notebook, unpack
 
 
@@ -139,6 +139,7 @@ def _place_all(
         for student, sent in uploads.items():
             # Newest first, so that an earlier attempt is never the submission, even for a moment.
             sent.sort(key=lambda u: u.time.timestamp() if u.time else u.serial or 0, reverse=True)
+            earlier_time = read_timestamp(course.folder("submitted", lab, student))
             for upload in sent:
                 try:
                     files, left_out = unpack(upload.files, other_labs)
@@ -151,6 +152,11 @@ def _place_all(
                     summary.outcomes[student] = outcome
                     if not has_notebook(files):
                         summary.notes.append(f"{student} sent no notebook.")
+                    if outcome == "replaced" and upload.time and upload.time == earlier_time:
+                        summary.notes.append(
+                            f"{student} has new work with the old time. If the worksheet is "
+                            "older than the zip, download it afresh and import again."
+                        )
     finally:
         history.system, history.unplaced = summary.system, summary.unplaced
         history.save(course, lab)

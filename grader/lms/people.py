@@ -71,7 +71,8 @@ def participant_kind(lab: str) -> str:
 def suggest_id(person: Person) -> str:
     """A student id that is safe as a folder's name, in nbgrader's globs and in a URL."""
     keys = person.keys
-    wishes = [keys.get(kind, "").partition("@")[0] for kind in HANDLES]
+    wishes = [keys.get(kind, "") for kind in HANDLES]
+    wishes = [wish.partition("@")[0].lower() if "@" in wish else wish for wish in wishes]
     for wish in [*wishes, "-".join(person.words)]:
         if safe := re.sub(r"[^A-Za-z0-9._]+", "-", _without_accents(wish))[:60].strip("-._"):
             return safe

@@ -1,6 +1,14 @@
 import pytest
 
-from tests.grader.lms.downloads import contents, gradescope, moodle, run_import, submitted, zipped
+from tests.grader.lms.downloads import (
+    contents,
+    gradescope,
+    moodle,
+    run_import,
+    submitted,
+    worksheet,
+    zipped,
+)
 
 WHO = [("Tries Twice", "1", "twice@example.edu")]
 EARLY, LATER = (2027, 1, 8, 9, 0, 0), (2027, 1, 9, 9, 0, 0)
@@ -68,6 +76,17 @@ def test_importing_again_changes_nothing_not_even_the_instructors_edits(
     run_import(bare_course, ATTEMPTS[system][0])
     assert state() == before
     assert "0 new, 0 replaced, 1 unchanged" in capsys.readouterr().out
+
+
+def test_a_stale_worksheet_is_noticed_and_a_fresh_one_corrects_the_time(bare_course, capsys):
+    first, second = ATTEMPTS["moodle"]
+    stale, fresh = (worksheet((7, "Twice", "", f"2027-01-0{day} 10:00")) for day in (8, 9))
+    run_import(bare_course, first, roster=stale)
+    run_import(bare_course, second, roster=stale)
+    assert "twice has new work with the old time" in capsys.readouterr().out
+    run_import(bare_course, second, roster=fresh)
+    run_import(bare_course, second, roster=stale)
+    assert submitted(bare_course)["twice/lab01/timestamp.txt"].startswith("2027-01-09 09:00")
 
 
 def test_work_that_came_another_way_is_kept(bare_course):
