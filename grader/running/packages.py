@@ -1,28 +1,29 @@
 """Where the course's packages are, and a hash of all the code that decides a mark."""
 
 import hashlib
-import importlib.util
-from collections.abc import Iterable
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
 from grader.running.settings import Settings
 
 
-def locate(names: Iterable[str], folders: Iterable[str] = ()) -> dict[str, Path]:
-    """The folder or file of each package that is installed or else lies in one of `folders`."""
-    found = {}
-    for name in names:
-        for spec in (importlib.util.find_spec(name), PathFinder.find_spec(name, list(folders))):
-            if spec and spec.origin and spec.has_location:
-                origin = Path(spec.origin).absolute()
-                found[name] = origin.parent if spec.submodule_search_locations else origin
-                break
-    return found
+def location(spec: ModuleSpec | None) -> Path | None:
+    """A package's folder or a module's file. A folder with no __init__.py does not count."""
+    if not (spec and spec.origin and spec.has_location):
+        return None
+    origin = Path(spec.origin).absolute()
+    return origin.parent if spec.submodule_search_locations else origin
 
 
 def course_packages(settings: Settings) -> dict[str, Path]:
-    return locate(settings.hidden_packages + settings.student_packages, settings.hidden_paths)
+    """Those that can be imported, or else lie in a hidden folder such as the course's root."""
+    found = {
+        name: location(find_spec(name))
+        or location(PathFinder.find_spec(name, list(settings.hidden_paths)))
+        for name in settings.hidden_packages + settings.student_packages
+    }
+    return {name: path for name, path in found.items() if path}
 
 
 def reference_version(settings: Settings) -> str:

@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 from itertools import chain
 from pathlib import PosixPath
 from typing import Any
+from weakref import WeakKeyDictionary
 
 
 @dataclass(frozen=True)
@@ -131,8 +132,15 @@ def _find_kind(cls: type) -> Kind | None:
     return None
 
 
-# Bounded, because a judge meets new classes with every submission.
-kind_of: Callable[[type], Kind | None] = lru_cache(maxsize=256)(_find_kind)
+# Weak, because a class would keep its whole submission alive in the judge.
+_found: WeakKeyDictionary[type, Kind | None] = WeakKeyDictionary()
+
+
+def kind_of(cls: type) -> Kind | None:
+    try:
+        return _found[cls]
+    except KeyError:
+        return _found.setdefault(cls, _find_kind(cls))
 
 
 def is_mutable_data(value: Any) -> bool:

@@ -106,7 +106,8 @@ class Peer(ABC):
 
     def _describe_error(self, error: BaseException) -> tuple[Any, ...]:
         if vars(builtins).get(type(error).__name__) is type(error):
-            return type(error), error.args, frames_of(error)
+            # The arguments that would make it again: an OSError's include its file name.
+            return type(error), error.__reduce__()[1], frames_of(error)
         return error, error.args, frames_of(error)
 
     def rebuild_error(self, error: Any, args: tuple[Any, ...], frames: Any) -> BaseException:

@@ -6,11 +6,19 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from grader.running.confinement import linux
 
 _SYSTEM = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/fonts
-    /etc/ld.so.cache /etc/localtime /etc/matplotlibrc /proc/cpuinfo /proc/meminfo
+    /etc/ld.so.cache /etc/localtime /etc/matplotlibrc /proc/cpuinfo /proc/meminfo /proc/stat
     /sys/devices/system/cpu /dev/null /dev/zero /dev/random /dev/urandom"""
+# Libraries read these. The rest of /proc has links that lead out of the view.
+_ABOUT_ITSELF = {
+    Path("/proc", process, name): Path("/proc/self", name)
+    for process in ("self", "1")
+    for name in ("maps", "stat", "statm", "status")
+}
 _PYTHON = ("bin", "lib", "lib64", "share", "pyvenv.cfg")
 _DEFAULT_EXCHANGE = Path("/usr/local/share/nbgrader/exchange")
 
@@ -36,9 +44,12 @@ class View:
         python = {Path(root, part) for root in (sys.prefix, sys.base_prefix) for part in _PYTHON}
         python.add(Path(os.__file__).parent)
         wanted = {*map(Path, _SYSTEM.split()), *python, *sites, *searched, *needed}
+        wanted |= {link for folder in sites for link in folder.glob("*") if link.is_symlink()}
         wanted &= set(filter(os.path.exists, wanted)) - {Path("/")}
         shown = {name for path in wanted for name in (path, path.resolve())}
         shown = {path for path in shown if path.resolve() not in hidden or path in sites}
+        if shown.isdisjoint(Path(psutil.__file__).resolve().parents):
+            raise OSError("its libraries are links into a cache, or lie beside the hidden packages")
         covered = {
             path / secret.relative_to(path.resolve())
             for path in shown
@@ -57,7 +68,8 @@ class View:
         linux.bind(root, root)
         writable = {Path("/tmp"): private, Path("/dev/shm"): private}
         writable |= {scratch / name: scratch / name for name in ("work", "tmp")}
-        sources = {path: path for path in self.shown} | dict.fromkeys(self.covered) | writable
+        sources = {path: path for path in self.shown} | dict.fromkeys(self.covered)
+        sources |= _ABOUT_ITSELF | writable
         for path, source in sorted(sources.items(), key=lambda item: len(item[0].parts)):
             _mount(source, root / path.relative_to("/"))
         linux.make_tree_read_only(root)

@@ -1,6 +1,7 @@
 """What a pool tells its warm process."""
 
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import grader
 from grader.running.packages import course_packages
 from grader.running.settings import Settings
 
-_PASSED_ON = ("PATH", "HOME", "TMPDIR", "PYTHONPATH", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+_PASSED_ON = ("HOME", "TMPDIR", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
@@ -31,7 +32,10 @@ class Launch:
 
 def environment() -> dict[str, str]:
     """The whole environment of the warm process, and so of every judge and student."""
+    searched = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     return {
+        "PATH": os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path()]),
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, searched)),
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         **dict.fromkeys(_THREADS, "1"),
         "PYTHONHASHSEED": "0",

@@ -14,6 +14,7 @@ from grader.running.confinement.namespaces import CannotConfine
 from grader.running.confinement.view import View
 from grader.running.judge.safeguards import install_safeguards
 from grader.running.judge.submission import judge
+from grader.running.packages import location
 from grader.running.processes.launch import Launch
 from grader.running.processes.nursery import Nursery
 from grader.running.processes.preloading import CourseFinder
@@ -59,9 +60,8 @@ def _confine(warm: socket.socket, launch: Launch) -> View:
     warm.recv(1)  # the warm process maps this one's users, and then closes its end
     linux.make_mounts_private()
     # A hidden package may be installed as well as lie in the course.
-    others = (PathFinder.find_spec(name) for name in launch.hidden_packages)
-    copies = [folder for spec in others if spec for folder in spec.submodule_search_locations or ()]
-    hidden = [*launch.hidden_packages.values(), *map(Path, copies)]
+    copies = (location(PathFinder.find_spec(name)) for name in launch.hidden_packages)
+    hidden = [*launch.hidden_packages.values(), *filter(None, copies)]
     # Part of the wire format is imported only when a student first uses pandas or torch.
     needed = [*launch.student_packages.values(), Path(boundary.__file__).parent]
     return View.plan(needed, hidden, launch.hidden_paths)

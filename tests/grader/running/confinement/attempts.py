@@ -43,6 +43,7 @@ ALLOWED = {
     "write its own files": "open('a', 'w').write('x'); open('/tmp/b', 'w').write('x')",
     "import a student package": "import kit",
     "import what was not preloaded": "import sqlite3, ssl, mpmath",
+    "inspect itself": "import psutil; psutil.Process().memory_info(); open('/proc/self/maps')",
     "start Python": "subprocess.run([sys.executable, '-c', 'open(\"c\", \"w\")'], check=True)",
     "hold only its own socket": (
         "modes = [os.fstat(n).st_mode for n in range(99) if libc.fcntl(n, 1) >= 0]\n"

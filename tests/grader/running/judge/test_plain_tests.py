@@ -507,6 +507,13 @@ def test_nothing_is_left_for_the_next_submission(grade):
     assert scores(grade(code("from math import tau"), check(later), check("assert tau"))) == [1, 1]
 
 
+def test_the_judge_keeps_no_earlier_submission_in_memory(grade):
+    for _ in range(3):
+        grade(code("class A: pass"), check("class B: pass\nassert A() != B()"))
+    count = "sum(type(o).__name__ == 'Session' for o in gc.get_objects())"
+    assert scores(grade(check(f"import gc; gc.collect(); {count}", points=9))) == [1]
+
+
 def test_a_regrade_draws_the_same_numbers(grade):
     draw = "random.random(), np.random.rand(), np.random.default_rng().random(), torch.rand(1)"
     imports = "import random, numpy as np, torch"

@@ -16,6 +16,8 @@ from tests.grader.running.notebooks import check, code, hidden, scores, shown
         ("!echo from a shell > note; cat note", "from a shell"),
         ("%no_such_magic", "UsageError"),
         ("f?", "Signature"),
+        ("open('absent.csv')", "directory: 'absent.csv'"),
+        ("import threadpoolctl as t; {i['num_threads'] for i in t.threadpool_info()}", "'{1}'"),
         ("input('name?')", "EOFError"),
         ("def broken(:", "SyntaxError"),
         ("def down(n): return down(n + 1)\ndown(0)", "RecursionError"),
