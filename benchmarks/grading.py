@@ -123,6 +123,13 @@ def stock_rate(ours: Path, lab: str, sample: list[str], processes: int) -> float
     return seconds / len(sample)
 
 
+def rerun_seconds(course: Path, lab: str) -> float:
+    seconds = timed([course], "grader", "grade", lab)
+    if "(0 now" not in (course / "commands.log").read_text():
+        sys.exit("The rerun graded again. Did the code change during the benchmark?")
+    return seconds
+
+
 def every_cell_seconds(ours: Path, lab: str, sample: list[str], size: int) -> float:
     """Our time for the class with the illustrations run too, from a sample, with start-up."""
     course = ours.with_name("every-cell")
@@ -139,7 +146,7 @@ def compare(folder: Path, lab: str, size: int, sample: int) -> None:
     ours = new_course(folder / "ours", lab)
     students = submit_class(ours, lab, size)
     first = timed([ours], "grader", "grade", lab)
-    rerun = timed([ours], "grader", "grade", lab)
+    rerun = rerun_seconds(ours, lab)
     every_cell = every_cell_seconds(ours, lab, students[: 2 * sample], size)
     stock = size * stock_rate(ours, lab, students[:sample], 1)
     split = size * stock_rate(ours, lab, students[sample : 2 * sample], CORES)
@@ -170,7 +177,7 @@ def scale(folder: Path, lab: str, sizes: Sequence[int]) -> None:
         began, process = time.perf_counter(), start(course, "grader", "grade", lab)
         main, whole = peak_megabytes(process)
         finish(course, process)
-        seconds, rerun = time.perf_counter() - began, timed([course], "grader", "grade", lab)
+        seconds, rerun = time.perf_counter() - began, rerun_seconds(course, lab)
         memory = f"{main:.0f} | {whole:.0f}"
         print(
             f"| {size} | {seconds:.1f} | {seconds / size:.3f} | {memory} | {rerun:.1f} |",

@@ -1,6 +1,7 @@
 import pytest
 
 from grader.cli import main
+from grader.running import CannotConfine, Pool
 
 
 @pytest.mark.parametrize(
@@ -40,3 +41,20 @@ def test_a_damaged_gradebook_is_named_and_kept(tiny, monkeypatch, capsys):
     assert main(["grade", "sums"]) == 2
     assert "Cannot use the gradebook" in capsys.readouterr().err
     assert damaged.read_text() == "not a database" * 100
+
+
+def test_without_confinement_a_lab_is_released_but_not_graded(tiny, monkeypatch, capsys):
+    def pool(settings, **options):
+        if settings.confine:
+            raise CannotConfine("no namespaces")
+        return Pool(settings, **options)
+
+    monkeypatch.chdir(tiny.root)
+    monkeypatch.setattr("grader.releasing.Pool", pool)
+    monkeypatch.setattr("grader.grading.Pool", pool)
+    tiny.write("source/sums/data.txt", "changed")
+    tiny.submit("all-right")
+    assert main(["release", "sums"]) == 0
+    assert main(["grade", "sums"]) == 2
+    assert "no namespaces" in capsys.readouterr().err
+    assert tiny.statuses()["all-right"].state == "pending"
