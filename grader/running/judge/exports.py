@@ -16,7 +16,7 @@ from grader.running.boundary.handles import is_handle
 from grader.running.boundary.kinds import kind_of
 from grader.running.boundary.references import References
 
-_OPEN_MODULES = ("__main__", "unittest.mock", "tempfile")
+_TESTS_OWN = ("__main__", "unittest.mock")
 _HARMLESS = ("__name__", "__qualname__", "__doc__")
 _REACHES_FURTHER = ("_", "configure_mock", "attach_mock", "mock_add_spec", "mro")
 
@@ -56,11 +56,12 @@ class Exports:
             return False
         if operation == "getattr" and attribute in _HARMLESS:
             return True
-        return self._is_open(target) and not attribute.startswith(_REACHES_FURTHER)
+        allowed = self._is_open(target) if operation == "getattr" else _is_tests_own(target)
+        return allowed and not attribute.startswith(_REACHES_FURTHER)
 
     def _is_open(self, value: Any) -> bool:
-        own = _module_of(value) in _OPEN_MODULES or self.is_hidden(value)
-        return own or isinstance(value, io.IOBase | SimpleNamespace)
+        is_file = isinstance(value, io.IOBase) or _module_of(value) == "tempfile"
+        return is_file or _is_tests_own(value) or self.is_hidden(value)
 
     def _stays(self, value: Any) -> bool:
         if is_handle(value) or self._is_open(value) or isinstance(value, Iterator | MethodType):
@@ -83,6 +84,10 @@ class Exports:
         except Exception:
             return None
         return buffer.getvalue()
+
+
+def _is_tests_own(value: Any) -> bool:
+    return _module_of(value) in _TESTS_OWN or isinstance(value, SimpleNamespace)
 
 
 def _module_of(value: Any) -> str:

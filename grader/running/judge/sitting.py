@@ -117,7 +117,8 @@ class Sitting:
         self.statement = 0
         self._session.start_cell()
         try:
-            yield
+            with self._session.watchdog.timing_the_judge():
+                yield
             if self._session.stopped:
                 raise self._session.stopped
             self._session.watchdog.check_room()
@@ -139,8 +140,7 @@ class Sitting:
                 self.exposed = hiding = True
             self._names.public -= statement.binds
             self._state.watch(statement.patches)
-            with self._session.watchdog.timing_the_judge():
-                value = eval(statement.code, self._names)
+            value = eval(statement.code, self._names)
             if not hiding:
                 self._names.public |= statement.binds & self._words
         return value

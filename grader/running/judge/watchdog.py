@@ -110,7 +110,7 @@ class Watchdog:
         self._helpers_cpu = max(self._helpers_cpu, seconds)
         for process in [self._process, *helpers]:
             with suppress(psutil.Error):
-                running = running or process.status() == psutil.STATUS_RUNNING
+                running = running or _is_running(process)
         # A process that waits for a CPU counts as running, and one that has answered is waiting
         # for the judge, so load costs neither anything.
         if not running and not select([self._connection], [], [], 0)[0]:
@@ -122,6 +122,13 @@ class Watchdog:
             raise Stopped(f"was stopped after waiting for {settings.wall_seconds:g} s")
         if memory - self._at_rest.rss > settings.memory_mb * MEGABYTE:
             raise out_of_memory(settings)
+
+
+def _is_running(process: psutil.Process) -> bool:
+    threads = [process]
+    if sys.platform == "linux":  # where a process's status is only that of its first thread
+        threads = [psutil.Process(thread.id) for thread in process.threads()]
+    return any(thread.status() == psutil.STATUS_RUNNING for thread in threads)
 
 
 def _share_of_memory(process: psutil.Process) -> int:

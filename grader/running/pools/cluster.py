@@ -1,6 +1,7 @@
 """Judges on the workers of a Dask cluster. A job carries its files, so they share no disk."""
 
 import atexit
+import logging
 import queue
 import socket
 import threading
@@ -54,7 +55,11 @@ class ClusterPool:
             yield _result(future, pending.pop(future))
 
     def close(self) -> None:
-        self._client.close()
+        from distributed.utils import silence_logging_cmgr
+
+        # Closing a client that has lost its scheduler logs a long traceback of no use to anyone.
+        with silence_logging_cmgr(logging.CRITICAL):
+            self._client.close()
 
     def _threads(self) -> int:
         try:

@@ -76,9 +76,15 @@ def test_memory_left_full_under_a_probe_is_freed(grade_tightly):
 
 
 def test_time_on_or_waiting_for_a_cpu_is_not_time_blocked(tight):
-    busy = code("import time\nwhile time.process_time() < 1: pass\ndone = True")
+    busy = code("""
+        import concurrent.futures, time
+        def work():
+            while time.process_time() < 1: pass
+            return True
+        done = concurrent.futures.ThreadPoolExecutor().submit(work).result()
+    """)
     jobs = [job(busy, check("assert done"))]
-    (result,) = run_jobs(jobs, replace(tight, cpu_seconds=3, wall_seconds=0.1))
+    (result,) = run_jobs(jobs, replace(tight, cpu_seconds=3, wall_seconds=0.3))
     assert scores(result) == [1]
 
 
@@ -105,8 +111,9 @@ def test_a_submission_over_the_total_is_not_graded(grade_tightly):
     assert "4 s in all" in grade_tightly(*[code("import os; os._exit(0)")] * 50).fault
 
 
-def test_a_test_that_crashes_the_judge_costs_no_other_submission(grade_tightly):
-    assert "crashed the judge" in grade_tightly(check("import os; os._exit(1)")).fault
+@pytest.mark.parametrize("test", ["import os; os._exit(1)", "while True: pass"])
+def test_a_test_that_ends_the_judge_costs_no_other_submission(grade_tightly, test):
+    assert "crashed the judge" in grade_tightly(check(test)).fault
     assert scores(grade_tightly(check("pass"))) == [1]
 
 
