@@ -95,22 +95,24 @@ def print_times(only: str) -> None:
 
 
 def print_memory() -> None:
-    sizes = (10_000, 100_000, 1_000_000)
+    sizes = (100_000, 400_000, 1_600_000)
     row("`compute_log_p`, MB beyond the result", *(f"N = {n:,}" for n in sizes))
     row("---", *["--:"] * len(sizes))
-    for dim in (10, 32):
+    for dim in (10, 16):
         row(f"D = {dim}", *(f"{extra_bytes(n, dim) / 1e6:.2f}" for n in sizes))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="")
-    only = parser.parse_args().only
+    parser.add_argument(
+        "--warm-heap", action="store_true", help="spare the peers' temporaries their page faults"
+    )
+    arguments = parser.parse_args()
     warnings.filterwarnings("ignore", "Singular sample detected")
     torch.manual_seed(0)
-    # Once it has freed a block this large, glibc recycles smaller ones. That spares the peers'
-    # large temporaries their page faults, whatever the order of the rows.
-    np.empty(32_000_000, dtype=np.uint8)
+    if arguments.warm_heap:
+        np.empty(32_000_000, np.uint8)  # Having freed this much, glibc recycles smaller blocks.
     threads = torch.get_num_threads()
     kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
     print(
@@ -119,7 +121,7 @@ def main() -> None:
         "The speed-up is over the faster peer.\n"
     )
     with threadpool_limits(threads):
-        print_times(only)
+        print_times(arguments.only)
         print()
         print_memory()
 

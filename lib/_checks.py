@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from numbers import Integral
 
 import numpy as np
@@ -34,6 +35,7 @@ def real(name: str, value: ArrayLike, *shape: int | str) -> np.ndarray:
     return array
 
 
+@lru_cache
 def _fits(shape: tuple[int, ...], pattern: tuple[int | str, ...]) -> bool:
     if len(shape) != len(pattern):
         return False
@@ -95,11 +97,12 @@ def cholesky(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
 
 def _singular(matrix: Array, factor: Array) -> bool:
     """Catch a singular matrix that factorised, with rounding error in place of a zero pivot."""
-    pivots = zip(factor.diagonal().tolist(), matrix.diagonal().tolist(), strict=True)
-    if all(root * root > 1e-6 * variance for root, variance in pivots):
-        return False
-    scales = np.sqrt(matrix.diagonal())
-    return np.linalg.eigvalsh(matrix / np.outer(scales, scales))[0] < 4 * len(matrix) * EPSILON
+    for i in range(1, len(matrix)):
+        if factor.item(i, i) ** 2 < 1e-6 * matrix.item(i, i):  # Only then is a closer look needed.
+            scales = np.sqrt(matrix.diagonal())
+            least = np.linalg.eigvalsh(matrix / np.outer(scales, scales))[0]
+            return least < 4 * len(matrix) * EPSILON
+    return False
 
 
 def symmetric(name: str, batch: Array) -> Array:

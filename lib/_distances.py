@@ -5,18 +5,23 @@ temporaries do not grow with N.
 """
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from lib import _checks as check
 from lib._linalg import SMALL, Array, invert, multiply
+from lib._threads import share
 
-BLOCK_ENTRIES = 48_000
-BLOCK_ROWS = 384  # With fewer, a wide block would not repay the reading of its D × D matrix.
+RowMap = Callable[[Array], Array]
+
+NARROW_ENTRIES = 40_000
+WIDE_ENTRIES = 80_000
+WIDE_ROWS = 384  # With fewer, a wide block would not repay the reading of its D × D matrix.
 
 
-def whitener(factor: Array, n: int) -> Callable[[Array], Array]:
+def whitener(factor: Array, n: int) -> RowMap:
     """Return the quickest map from rows a, which it may overwrite, to L⁻¹a, for n rows in all."""
     dim = len(factor)
     if dim > SMALL and n < dim:  # Too few rows to repay an inversion.
@@ -29,22 +34,32 @@ def whitener(factor: Array, n: int) -> Callable[[Array], Array]:
 
 @np.errstate(over="ignore", invalid="ignore")
 def sum_of_squares(
-    name: str, X: np.ndarray, mean: Array, whiten: Callable[[Array], Array], weights: Array
+    name: str, X: np.ndarray, mean: Array, whiten: RowMap, weights: Array, constant: float = 0.0
 ) -> Array:
-    """Return whiten(X − mean)² @ weights, (N,), and refuse an X that is not finite."""
+    """Return constant + whiten(X − mean)² @ weights, (N,), and refuse an X that is not finite."""
     n, dim = X.shape
-    step = max(BLOCK_ENTRIES // dim, BLOCK_ROWS)
-    # numpy subtracts a block of the same layout several times as fast as it broadcasts a short row.
-    means = np.empty_like(X[:step], dtype=np.float64)
+    # BLAS spreads a wide block over its threads. Narrow blocks are too little work for that, so
+    # whole blocks go to threads of our own, each of which has to repay its start.
+    step = NARROW_ENTRIES // dim if dim <= SMALL else max(WIDE_ENTRIES // dim, WIDE_ROWS)
+    threads = n // (8 * step) if dim <= SMALL else 1
+    # numpy's loops are quick when they are long: so subtract a whole block of means, and store the
+    # narrowest blocks by columns.
+    means = np.empty_like(X[:step], np.float64, order="F" if dim <= 3 else "K")
     means[:] = mean
-    sums = np.empty(n)
-    for start in range(0, n, step):
-        block, out = X[start : start + step], sums[start : start + step]
-        Z = whiten(np.subtract(block, means[: len(block)], dtype=np.float64))
-        np.square(Z, out=Z).dot(weights, out=out)
-        del Z  # The next block then reuses its memory, which is still in the cache.
-        # A NaN or an infinity in a row reaches its sum, which is far cheaper to inspect.
-        if np.count_nonzero(np.isfinite(out)) < len(out):
-            check.finite(name, block)
-            out[np.isnan(out)] = np.copysign(np.inf, weights[0])  # Overflow, in a finite row.
+    order: Literal["C", "F"] = "F" if means.flags.f_contiguous else "C"
+    sums, starts = np.empty(n), iter(range(0, n, step))
+
+    def work() -> None:
+        for start in starts:
+            block, out = X[start : start + step], sums[start : start + step]
+            Z = whiten(np.subtract(block, means[: len(block)], dtype=np.float64, order=order))
+            np.square(Z, out=Z).dot(weights, out=out)
+            del Z  # The next block then reuses its memory, which is still in the cache.
+            out += constant
+            # A NaN or an infinity in a row reaches its sum, which is far cheaper to inspect.
+            if np.count_nonzero(np.isfinite(out)) < len(out):
+                check.finite(name, block)
+                out[np.isnan(out)] = np.copysign(np.inf, weights[0])  # It was an overflow.
+
+    share(work, threads)
     return sums

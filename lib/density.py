@@ -24,9 +24,8 @@ def compute_log_p(X: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Array:
         return compute_log_p_diag(X, mean, check.finite("sigma", sigma.diagonal()))
     factor = check.cholesky("sigma", sigma, dim)
     X, mean = check.real("X", X, "N", dim), check.finite("mean", mean, dim)
-    log_p = sum_of_squares("X", X, mean, whitener(factor, len(X)), np.full(dim, -0.5))
-    log_p += _log_normalizer(factor.diagonal())
-    return log_p
+    c = _log_normalizer(factor.diagonal())
+    return sum_of_squares("X", X, mean, whitener(factor, len(X)), np.array([-0.5] * dim), c)
 
 
 def compute_log_p_diag(X: ArrayLike, mean: ArrayLike, variances: ArrayLike) -> Array:
@@ -34,18 +33,16 @@ def compute_log_p_diag(X: ArrayLike, mean: ArrayLike, variances: ArrayLike) -> A
     variances = check.positive("variances", variances, "D")
     dim = len(variances)
     X, mean = check.real("X", X, "N", dim), check.finite("mean", mean, dim)
-    log_p = sum_of_squares("X", X, mean, lambda A: A, -0.5 / variances)
-    log_p += _log_normalizer(np.sqrt(variances))
-    return log_p
+    c = _log_normalizer(np.sqrt(variances))
+    return sum_of_squares("X", X, mean, lambda A: A, -0.5 / variances, c)
 
 
 def standard_normal_log_p(Z: ArrayLike) -> Array:
     """Return log N(z | 0, I) for each row: (N, D) to (N,)."""
     Z = check.real("Z", Z, "N", "D")
     dim = Z.shape[1]
-    log_p = sum_of_squares("Z", Z, np.zeros(dim), lambda A: A, np.full(dim, -0.5))
-    log_p -= dim * LOG_2PI / 2
-    return log_p
+    c = -dim * LOG_2PI / 2
+    return sum_of_squares("Z", Z, np.zeros(dim), lambda A: A, np.array([-0.5] * dim), c)
 
 
 def _log_normalizer(diagonal: Array) -> float:

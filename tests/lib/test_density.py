@@ -1,8 +1,10 @@
+import threading
 import tracemalloc
 
 import numpy as np
 import pytest
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 import lib
 from tests.lib import oracles
@@ -71,6 +73,23 @@ def test_a_finite_row_beyond_float64_gets_minus_infinity_and_spares_the_others()
     close(log_p[1], lib.log_normalizer(spd(2)))
 
 
+@pytest.mark.parametrize("limit", [1, 2, 3])
+def test_threads_keep_to_the_blas_limit_change_no_value_and_end_with_the_call(limit, monkeypatch):
+    X, mean, cov = np.random.default_rng(0).normal(size=(100_001, 10)), np.ones(10), spd(10)
+    expected = np.concatenate([lib.compute_log_p(rows, mean, cov) for rows in np.array_split(X, 9)])
+    started, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda self: (started.append(self), start(self)))
+    with threadpool_limits(limit):
+        close(lib.compute_log_p(X, mean, cov), expected, rtol=1e-14)
+        assert min(limit - 1, 1) <= len(started) < limit
+        for row in range(0, 16_000, 4_000):
+            spoilt = X.copy()
+            spoilt[50_000 + row] = np.nan
+            with pytest.raises(ValueError, match=r"^X must be finite"):
+                lib.compute_log_p(spoilt, mean, cov)
+    assert not any(thread.is_alive() for thread in started)
+
+
 def test_no_rows_give_no_values():
     assert lib.compute_log_p(np.empty((0, 20)), np.zeros(20), spd(20)).shape == (0,)
 
@@ -86,4 +105,5 @@ def test_memory_beyond_the_result_does_not_grow_with_n(dim, layout):
         tracemalloc.stop()
         return peak - result.nbytes
 
-    assert extra(200_000) < extra(50_000) + 50_000
+    with threadpool_limits(1):  # Each thread has its own block.
+        assert extra(200_000) < extra(50_000) + 50_000

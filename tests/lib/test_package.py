@@ -14,11 +14,12 @@ AFTER_A_FORK = """
 import os, sys, numpy as np, lib, threadpoolctl
 assert not {"torch", "scipy.stats", "labkit", "grader"} & set(sys.modules)
 pools = threadpoolctl.threadpool_info()
-arguments = np.ones((5000, 64)), np.zeros(64), np.eye(64) + 1
-expected = lib.compute_log_p(*arguments)
+problems = [(np.ones((10**6 // D, D)), np.zeros(D), np.eye(D) + 1) for D in (10, 64)]
+def totals(): return [lib.compute_log_p(*problem).sum() for problem in problems]
+expected = totals()
 assert threadpoolctl.threadpool_info() == pools
 if not os.fork():
-    os._exit(not np.allclose(lib.compute_log_p(*arguments), expected))
+    os._exit(not np.allclose(totals(), expected))
 sys.exit(os.wait()[1] != 0)
 """
 
