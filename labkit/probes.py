@@ -10,7 +10,8 @@ A *trial* is a dict with
   tensors  whether arrays are passed as torch tensors
   names    notebook variables to replace during the call
   given    for an earlier exercise, pairs (arguments, right result): a stand-in during the call
-           (under the name `Class.method`, for a method)
+           (under the name `Class.method`, for a method). A third item, the result's derivatives
+           with respect to the first argument, lets gradients through the stand-in
   banned   modules and functions that the exercise rules out
 """
 
@@ -176,14 +177,17 @@ def _replace_method(stack: contextlib.ExitStack, owner: type, name: str, calls: 
     setattr(owner, name, _stand_in(getattr(owner, name, None), calls, skipped=1))
 
 
-def _stand_in(own: Any, calls: list[tuple[Any, Any]], skipped: int = 0) -> Callable[..., Any]:
+def _stand_in(own: Any, calls: list[tuple[Any, ...]], skipped: int = 0) -> Callable[..., Any]:
     def stand_in(*args: Any, **kwargs: Any) -> Any:
         if kwargs and callable(own):
             # Keywords may come in any order; binding puts them in that of the parameters.
             bound = inspect.signature(own).bind(*args, **kwargs)
             args, kwargs = bound.args, bound.kwargs
-        for expected, result in calls:
+        for expected, result, *slopes in calls:
             if _same(_plain([*args[skipped:], *kwargs.values()]), _plain(expected), 1e-6):
+                if slopes:
+                    step = args[skipped] - args[skipped].detach()
+                    return result + (slopes[0] * step).flatten(result.ndim).sum(-1)
                 return result
         return own(*args, **kwargs)
 

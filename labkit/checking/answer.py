@@ -13,6 +13,7 @@ from labkit.findings import NOT_WRITTEN, Finding, show
 from labkit.rules import Reading, Unreadable, Values
 
 SHAPE_ERROR = re.compile("broadcast|mismatch|aligned|shape|dimension|with a sequence|must match")
+MERELY_NAMES_A_SHAPE = re.compile("^AttributeError|^ValueError: Expected parameter")
 OTHER_NAMES = {"mu": "mean", "cov": "sigma", "sigma": "cov", "data": "x"}
 
 
@@ -102,7 +103,7 @@ def _error_finding(error: str, line: str) -> Finding:
         return NOT_WRITTEN
     place = f" at `{line}`" if line else ""
     message = f"Your code stops{place} with {' '.join(error.split()).rstrip('.: ')}."
-    if SHAPE_ERROR.search(error):
+    if SHAPE_ERROR.search(error) and not MERELY_NAMES_A_SHAPE.search(error):
         message += " Write down the shape of each array there; `*` is elementwise, `@` is not."
     return Finding("raises", message)
 

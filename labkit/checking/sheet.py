@@ -17,7 +17,7 @@ class Case:
     # What a failure means, for a case that is built to expose one weakness.
     blame: Finding | None = None
     # An earlier exercise's arguments and right results, so that its mistake costs marks once.
-    given: dict[str, list[tuple[tuple[Any, ...], Any]]] = field(default_factory=dict)
+    given: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
 
     @property
     def earlier(self) -> list[str]:

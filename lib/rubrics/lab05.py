@@ -147,6 +147,13 @@ normal_wishart_posterior = Exercise(
             {"kappa * N / (kappa + N)": "N"},
         ),
         Mistake(
+            "updates-the-mean-too-soon",
+            "shift-term",
+            "Your last term has x̄ − μ_N where it needs x̄ − μ₀. Have you overwritten `mean` "
+            "before you use μ₀?",
+            {"average - mean": "(average - mean) * kappa / (N + kappa)"},
+        ),
+        Mistake(
             "centres-on-the-prior",
             "wrong-centre",
             "You take the scatter about the prior's mean. Here it is about the data's average.",
@@ -157,6 +164,13 @@ normal_wishart_posterior = Exercise(
             "averaged",
             "You divide the scatter by N. Add the whole sum, so that more data count for more.",
             {"A.T @ A": "A.T @ A / N"},
+        ),
+        Mistake(
+            "takes-torch-cov",
+            "averaged",
+            "You divide the scatter by N − 1, as `torch.cov` does. Add the whole sum, so that "
+            "more data count for more.",
+            {"A.T @ A": "torch.cov(X.T)"},
         ),
         Mistake(
             "multiplies-torch-cov-by-n",
@@ -182,6 +196,12 @@ normal_wishart_posterior = Exercise(
             "mean-weights",
             "In the new mean, the prior's mean counts as one point. It stands for κ₀.",
             {"kappa * mean": "mean"},
+        ),
+        Mistake(
+            "sums-every-entry",
+            "mean-axis",
+            "In the new mean you add up every entry of `X`. Add up the rows only, with `dim=0`.",
+            {"N * average": "X.sum()"},
         ),
         Mistake(
             "swaps-the-counts",
@@ -492,6 +512,12 @@ predictive_log_p = Exercise(
             {"logdet(T) / 2": "logdet(T)"},
         ),
         Mistake(
+            "fixes-d-at-2",
+            "dimension-fixed",
+            "Your constant is right only at D = 2. Take D from the arguments.",
+            {"D = len(mean)": "D = 2"},
+        ),
+        Mistake(
             "uses-two-pi",
             "pi-term",
             "Your constant has 2π, as the normal's does. The Student t has mπ.",
@@ -604,6 +630,18 @@ log_evidence = Exercise(
             "pi-term",
             "The likelihood's own constant is missing: you never subtract (ND/2) log 2π.",
             {" - n * D / 2 * math.log(math.tau)": ""},
+        ),
+        Mistake(
+            "forgets-to-halve-df",
+            "gamma-term",
+            "You take Γ_D at ν. It is taken at ν/2.",
+            {"tensor(df / 2)": "tensor(float(df))"},
+        ),
+        Mistake(
+            "counts-the-parameters",
+            "dimension-fixed",
+            "You use D = 4, which is the length of a belief. D is the length of its mean.",
+            {"len(prior[0])": "len(prior)", "(2 * scale)": "(2 ** (D / len(mean)) * scale)"},
         ),
         Mistake(
             "uses-the-plain-gamma",

@@ -1,4 +1,4 @@
-"""Is the receiver good enough? Building the inverse Wishart that torch lacks."""
+"""A second receiver: building the inverse Wishart that torch lacks."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -17,7 +17,7 @@ from lib.rubrics.kit import Call, Exercise, Marks, Mistake, covariance, numbers
 
 # Each is a batch shape and D.
 SINGLE = [((), 2), ((), 1), ((), 3), ((), 5)]
-BATCHES = [((3,), 2), ((4, 2), 3)]
+BATCHES = [((3,), 2), ((2, 4), 3)]
 
 NO_GRADIENT = Finding(
     "gradient",
@@ -134,6 +134,12 @@ inverse_log_jacobian = Exercise(
             {"precision.shape[-1]": "len(precision)"},
         ),
         Mistake(
+            "reads-d-from-axis-1",
+            "batch-axis",
+            "You read D from axis 1, but a batch can have any number of axes. Use the last.",
+            {"precision.shape[-1]": "precision.shape[1]"},
+        ),
+        Mistake(
             "logs-the-determinant", "unstable", edits={"logdet(precision)": "det(precision).log()"}
         ),
         Mistake("cuts-the-gradient", "gradient", edits={"(precision)\n": "(precision.detach())\n"}),
@@ -160,13 +166,15 @@ def inversions(rng: Generator) -> Iterator[Call]:
 
 def stretches(rng: Generator) -> Iterator[Call]:
     for shape in SINGLE[:3] + BATCHES:
-        x = covariances(rng, *shape)
+        # One determinant is below 1, so that the log-Jacobians have both signs.
+        x = covariances(rng, *shape) / (10 if shape == SINGLE[2] else 1)
         y = np.linalg.inv(x)
+        right = [((m,), np.asarray(lib.inverse_log_jacobian(m))) for m in (x, y)]
         yield Call(
             {"x": x, "y": y},
             equals(lib.inverse_log_jacobian(x)),
             "MatrixInverseTransform().log_abs_det_jacobian(x, y)",
-            given={"inverse_log_jacobian": [((m,), lib.inverse_log_jacobian(m)) for m in (x, y)]},
+            given={"inverse_log_jacobian": right},
         )
 
 
@@ -243,6 +251,13 @@ MatrixInverseTransform = Exercise(
             {"torch.linalg.inv(x)": "(root := torch.linalg.cholesky(x).inverse()) @ root.mT"},
         ),
         Mistake(
+            "takes-abs-of-the-log",
+            "absolute-log",
+            "You take the absolute value of the log. It is the determinant whose sign is dropped; "
+            "its log can be negative.",
+            {"-(x.shape[-1] + 1) * torch.logdet(x)": "abs((x.shape[-1] + 1) * torch.logdet(x))"},
+        ),
+        Mistake(
             "measures-the-way-back",
             "direction",
             "Your Jacobian has the wrong sign: it belongs to the way back. `x` is the precision "
@@ -271,13 +286,23 @@ def parameters(
     return {"df": df if dfs else float(df), "scale": covariances(rng, scales, size)}
 
 
-def right_transform(cov: Array) -> dict[str, Any]:
+def right_inversion(scale: Array, slopes: bool = False) -> dict[str, Any]:
+    """An answer may invert `scale` with its own transform, in either direction."""
+    inverse = np.linalg.inv(scale)
+    call: tuple[Any, ...] = ((scale,), inverse)
+    if slopes:
+        call += (-np.einsum("ik,lj->ijkl", inverse, inverse),)
+    return {f"MatrixInverseTransform.{way}": [call] for way in ("_call", "_inverse")}
+
+
+def right_transform(scale: Array, cov: Array, slopes: bool = False) -> dict[str, Any]:
     """All that `log_prob(cov)` asks of the transform, as numbers, so that it is no solution."""
     precision = np.linalg.inv(cov)
     log_jacobian = np.asarray(lib.inverse_log_jacobian(precision))
-    return {
+    given = right_inversion(scale, slopes)
+    given["MatrixInverseTransform._inverse"].append(((cov,), precision))
+    return given | {
         "inverse_log_jacobian": [((precision,), log_jacobian)],
-        "MatrixInverseTransform._inverse": [((cov,), precision)],
         "MatrixInverseTransform.log_abs_det_jacobian": [((precision, cov), log_jacobian)],
     }
 
@@ -285,7 +310,7 @@ def right_transform(cov: Array) -> dict[str, Any]:
 def density(df: Any, scale: Array, cov: Array) -> Call:
     each = np.vectorize(lib.inverse_wishart_log_p, signature="(d,d),(),(d,d)->()")
     inputs = {"df": df, "scale": scale, "cov": cov}
-    return Call(inputs, equals(each(cov, df, scale)), LOG_PROB, given=right_transform(cov))
+    return Call(inputs, equals(each(cov, df, scale)), LOG_PROB, given=right_transform(scale, cov))
 
 
 def densities(rng: Generator) -> Iterator[Call]:
@@ -296,7 +321,8 @@ def densities(rng: Generator) -> Iterator[Call]:
     inputs, precision = parameters(rng, 3), covariance(rng, 3)
     log_p = lib.wishart_log_p(precision, inputs["df"], np.linalg.inv(inputs["scale"]))
     expression = "InverseWishart(df, scale).base_dist.log_prob(precision)"
-    yield Call(inputs | {"precision": precision}, equals(log_p), expression)
+    given = right_inversion(inputs["scale"])
+    yield Call(inputs | {"precision": precision}, equals(log_p), expression, given=given)
 
 
 # The batch shapes of `df` and of `scale`, at D = 2. In the first, a wrong axis raises no error.
@@ -312,7 +338,8 @@ def batched_densities(rng: Generator) -> Iterator[Call]:
 def density_gradients(rng: Generator) -> Iterator[Call]:
     df, scale = parameters(rng, 3).values()
     cov = covariance(rng, 3)
-    inputs, given = {"df": np.array(df), "scale": scale, "cov": cov}, right_transform(cov)
+    inputs = {"df": np.array(df), "scale": scale, "cov": cov}
+    given = right_transform(scale, cov, slopes=True)
     slope = (df * np.linalg.inv(scale) - np.linalg.inv(cov)) / 2
     yield gradient_call(LOG_PROB.replace("scale", "{}"), "scale", inputs, slope, given=given)
     log_ratio = np.log(np.linalg.det(scale / 2) / np.linalg.det(cov))
@@ -324,7 +351,8 @@ def summary(names: list[str], df: Any, scale: Array) -> Call:
     nu, size = np.expand_dims(df, (-2, -1)), scale.shape[-1]
     right = {"mean": scale / (nu - size - 1), "mode": scale / (nu + size + 1)}
     expression = ", ".join(f"InverseWishart(df, scale).{name}" for name in names)
-    return Call({"df": df, "scale": scale}, Values({n: right[n] for n in names}), expression)
+    rule = Values({name: right[name] for name in names})
+    return Call({"df": df, "scale": scale}, rule, expression, given=right_inversion(scale))
 
 
 def summaries(rng: Generator, name: str) -> Iterator[Call]:
@@ -534,6 +562,12 @@ covariance_posterior = Exercise(
             "df-count",
             "You add D to the degrees of freedom. Each point adds one, and the points are rows.",
             {"df + len(X)": "df + X.shape[1]"},
+        ),
+        Mistake(
+            "swaps-the-results",
+            "order",
+            "You return the scale before the degrees of freedom. The order is df, scale.",
+            {"df + len(X), scale + scatter": "scale + scatter, df + len(X)"},
         ),
         Mistake(
             "adds-half-of-n",

@@ -129,7 +129,10 @@ def falls(rng: Generator) -> Iterator[Call]:
     for size, eta in [(2, concentration(rng)), (3, 0.6), (5, concentration(rng))]:
         corr = correlations(rng, (3,), size)
         rule = Values({"result": lib.lkj_log_p(corr, eta)}, any_constant=True)
-        yield Call({"corr": corr, "eta": eta}, rule, "[lkj_log_p(R, eta) for R in corr]")
+        # As elsewhere, a tensor that holds one number counts as that number.
+        yield Call(
+            {"corr": corr, "eta": eta}, rule, "np.squeeze([lkj_log_p(R, eta) for R in corr])"
+        )
 
 
 def peaks(rng: Generator) -> Iterator[Call]:
@@ -270,6 +273,7 @@ def lkj_law(n: int, dim: int, eta: float) -> Distribution:
     """Each correlation and each diagonal entry, and the independence of rows and of draws."""
     a = eta - 1 + dim / 2
     r = stats.beta.ppf(LEVELS, a, a, loc=-1, scale=2)
+    r[np.abs(r) < 1e-12] = 0  # The median is quoted in messages.
     statistics = [
         Statistic(f"`R[{i}, {j}]`", f"np.vecdot(factor[:, {i}], factor[:, {j}])", r)
         for j, i in itertools.combinations(range(dim), 2)
@@ -363,6 +367,13 @@ sample_lkj_cholesky = Exercise(
             {"dim - torch.arange(1, dim + 1)": "torch.zeros(dim)"},
         ),
         Mistake(
+            "counts-eta-once",
+            "degrees-of-freedom",
+            "Your correlations are too strong, as if the degrees of freedom had η where they need "
+            "2η.",
+            {"2 * eta": "eta"},
+        ),
+        Mistake(
             "biases-the-lower-rows",
             "biased-rows",
             "From the third row on, your correlations are too strong and your diagonal too small, "
@@ -400,11 +411,20 @@ def log_joint(X: Array, scales: Array, corr: Array, eta: float, spread: float) -
     return np.add(likelihood, prior)
 
 
+def equally_long(rng: Generator, count: int, size: int) -> Array:
+    """Scales with one sum of squares, so that a slip in their prior spares the likelihood."""
+    tenths = np.array(list(itertools.combinations(range(4, 26), size)))
+    chosen = rng.choice(tenths[(tenths**2).sum(axis=1) == 650], count, replace=False)
+    return rng.permuted(chosen, axis=1) / 10
+
+
 def candidates(rng: Generator, flat: bool) -> Iterator[Call]:
     for rows, count, size in [(4, 3, 2), (5, 4, 3), (2, 5, 4)]:
-        eta, spread = (1.0, 1e6) if flat else (concentration(rng), rng.integers(13, 19) / 10)
+        eta, spread = (1.0, 1e4) if flat else (concentration(rng), rng.integers(13, 19) / 10)
         inputs: dict[str, Any] = {"X": numbers(rng, rows, size)} | separated(rng, (count,), size)
         inputs |= {"eta": eta, "spread": float(spread)}
+        if flat:
+            inputs["scales"] = equally_long(rng, count, size)
         yield Call(inputs, Values({"result": log_joint(**inputs)}, any_constant=True))
 
 
@@ -507,6 +527,26 @@ log_posterior = Exercise(
             "prior-repeated",
             "You add the priors once for each point. They count once, however many points come.",
             {"on_scales + on_corr": "len(X) * (on_scales + on_corr)"},
+        ),
+        Mistake(
+            "misses-a-bracket",
+            "spread",
+            "In the prior on the scales you multiply by τ², where you should divide. `a / b * c` "
+            "is not `a / (b * c)`.",
+            {"new_tensor(spread)": "new_tensor(1 / spread)"},
+        ),
+        Mistake(
+            "flips-the-scale-prior",
+            "prior-sign",
+            "Your prior on the scales has the wrong sign, so it favours large ones.",
+            {" + on_scales": " - on_scales"},
+        ),
+        Mistake(
+            "gives-lkj-the-covariance",
+            "lkj-of-covariance",
+            "You take the LKJ density of the covariance. It is a density of the correlation "
+            "matrix.",
+            {"logdet(corr)": "logdet(cov)"},
         ),
         Mistake(
             "takes-spread-as-variance",

@@ -29,14 +29,15 @@ class Call:
     `expression` calls the function in another way, such as `Model(df).log_prob(x)`.
     `blame` is what a failure means, for inputs that are built to expose one weakness.
     `given` does for the methods of an earlier class what `Exercise.builds_on` does for a
-    function: it maps `Class.method` to pairs of arguments and right result.
+    function: it maps `Class.method` to pairs of arguments and right result. Where a gradient
+    must pass through, a third item holds the result's derivatives by the first argument.
     """
 
     inputs: dict[str, Any]
     rule: Rule | None = None
     expression: str = ""
     blame: Finding | None = None
-    given: dict[str, list[tuple[tuple[Any, ...], Any]]] = field(default_factory=dict)
+    given: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,38 @@ def test_a_fault_that_the_distribution_inherits_costs_marks_only_where_it_was_ma
     assert f"`{culprit}`" in report.findings[0].message
 
 
+@pytest.mark.parametrize(
+    ("way", "fault"),
+    [
+        ("", {"return torch.linalg.inv(x)": "return 1 / x"}),
+        ("", {"return torch.linalg.inv(x)": "raise NotImplementedError()"}),
+        (".inv", {WAY_BACK: "y"}),
+        (".inv", {WAY_BACK: "torch.linalg.inv(y.detach())"}),
+    ],
+)
+def test_inverting_the_scale_with_a_wrong_transform_costs_marks_once(way, fault):
+    names = notebook(fault | {BASE: f"MatrixInverseTransform(){way}(scale)"})
+    assert exercises_that_lose_marks(names) == {"MatrixInverseTransform"}
+
+
+def test_a_gradient_cut_before_a_wrong_transform_still_costs_its_mark():
+    names = notebook({WAY_BACK: "y", BASE: "MatrixInverseTransform().inv(scale.detach())"})
+    outcomes = self_check(lab06.InverseWishart, names["InverseWishart"]).outcomes
+    assert [name for name, outcome in outcomes.items() if not outcome.met] == ["gradients"]
+
+
+def test_the_stand_in_for_a_wrong_jacobian_is_a_tensor():
+    edits = {JACOBIAN: "precision.logdet()", "log_jacobian(x)": "log_jacobian(x).clone()"}
+    assert exercises_that_lose_marks(notebook(edits)) == {"inverse_log_jacobian"}
+
+
+@pytest.mark.parametrize("edits", [{BASE: "-scale"}, {"super().__init__": "print"}])
+def test_an_error_that_merely_names_a_shape_gets_no_advice_on_shapes(edits):
+    finding = self_check(lab06.InverseWishart, notebook(edits)["InverseWishart"]).findings[0]
+    assert finding.code == "raises"
+    assert "Write down the shape" not in finding.message
+
+
 def test_a_fault_of_the_distributions_own_is_named_behind_a_wrong_transform():
     names = notebook({WAY_BACK: "1 / y", BASE: "scale"})
     assert exercises_that_lose_marks(names) == {"MatrixInverseTransform", "InverseWishart"}

@@ -87,6 +87,21 @@ def test_the_posterior_may_have_any_constant_or_be_float32(result):
     assert unmet(lab07.log_posterior.hidden, answer) == []
 
 
+def test_a_slip_in_the_prior_on_the_scales_keeps_the_marks_for_the_likelihood():
+    answer, _ = mistaken(lab07.log_posterior, "misses-a-bracket")
+    assert unmet(lab07.log_posterior.hidden, answer) == ["priors"]
+
+
+def test_a_likelihood_without_the_scales_in_its_determinant_loses_its_marks():
+    edits = {"return likelihood": "return len(X) * scales.log().sum(-1) + likelihood"}
+    assert "likelihood" in unmet(lab07.log_posterior.hidden, edited(lab07.log_posterior, edits))
+
+
+def test_a_density_may_be_a_tensor_that_holds_one_number():
+    answer = edited(lab07.lkj_log_p, {"+ constant": "+ constant[None]"})
+    assert unmet(lab07.lkj_log_p.hidden, answer) == []
+
+
 def test_two_mistakes_in_the_density_are_both_named():
     answer, _ = mistaken(lab07.lkj_log_p, "takes-the-factors-density", "takes-one-gamma")
     assert codes(lab07.lkj_log_p.public, answer) == ["density-over-factor", "normaliser"]
