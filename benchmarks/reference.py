@@ -5,6 +5,7 @@ Run `python -m benchmarks.reference`, with a word to keep only the rows whose na
 
 import argparse
 import math
+import os
 import statistics
 import time
 import tracemalloc
@@ -120,6 +121,8 @@ def main() -> None:
         f"{threads} threads each; BLAS kernels: {', '.join(sorted(kernels))}. "
         "The speed-up is over the faster peer.\n"
     )
+    if (load := os.getloadavg()[0]) > 1.5:
+        print(f"**The load average is {load:.1f}. Other work can distort every row.**\n")
     with threadpool_limits(threads):
         print_times(arguments.only)
         print()

@@ -118,6 +118,22 @@ def wisharts(n: int, dim: int, target: float) -> Iterator[Case]:
     yield Case("`sample_inverse_wishart`", (n, dim), calls, target, total)
 
 
+def torch_inverse_wishart(n: int, dim: int) -> Iterator[Case]:
+    df, scale = 2.0 * dim + 8, gaussian(1, dim)[2]
+    batch = lib.sample_inverse_wishart(n, df, scale, rng)
+    ours = partial(lib.InverseWishart, df, tensor(scale))
+    calls: dict[str, Call] = {
+        "lib": lambda: ours().log_prob(tensor(batch)),
+        "scipy": lambda: stats.invwishart.logpdf(np.moveaxis(batch, 0, -1), df, scale),
+    }
+    yield Case("`InverseWishart.log_prob`", (n, dim), calls)
+    calls = {
+        "lib": lambda: ours().sample((n,)),
+        "scipy": lambda: stats.invwishart.rvs(df, scale, n, rng),
+    }
+    yield Case("`InverseWishart.sample`", (n, dim), calls, statistic=total)
+
+
 def lkjs(n: int, dim: int, target: float) -> Iterator[Case]:
     factors = lib.sample_lkj_cholesky(n, dim, ETA, rng)
     corr = factors @ factors.mT
@@ -194,4 +210,5 @@ def cases() -> Iterator[Case]:
     for batch in BATCHES:
         yield from wisharts(*batch)
         yield from lkjs(*batch)
+    yield from torch_inverse_wishart(5_000, 10)
     yield from others(20_000, 10)
