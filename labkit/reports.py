@@ -83,7 +83,10 @@ class Report:
         lines, unsaid = [], self.findings
         for outcome in self.outcomes.values():
             lines.append((f"{SIGNS[outcome.met]} {outcome.title}{_remark(outcome)}", ""))
-            lines += [(f"→ {f.message}", f.example) for f in outcome.findings if f in unsaid]
+            new = [finding for finding in outcome.findings if finding in unsaid]
+            # Findings that share an example show it once, under the last of them.
+            last = {finding.example: finding for finding in new}
+            lines += [(f"→ {f.message}", f.example if last[f.example] is f else "") for f in new]
             unsaid = [finding for finding in unsaid if finding not in outcome.findings]
         if self.passed:
             return Note(f"`{self.name}` passes.", tuple(lines), GREEN)

@@ -1,5 +1,6 @@
 """The hidden test. The verdict comes from hidden inputs; the feedback only from public ones."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,6 +10,7 @@ from labkit.checking.sheet import Sheet
 from labkit.checking.verdict import decide
 from labkit.findings import Finding
 
+DECIMAL = re.compile(r"\d+\.\d+(?![^`]*` with )")
 ONLY_PUBLIC = Finding(
     "mismatch",
     "Your function is right on the self-check's inputs, but not on others of the same kind.",
@@ -48,7 +50,11 @@ def _first_unmet(answer: Answer, names: Iterable[str]) -> str | None:
 
 def _tell(findings: Iterable[Finding]) -> None:
     for finding in findings:
-        # A message can quote the student's text, which must not start a line of its own.
-        print(f"FEEDBACK [{finding.code}]:", *finding.message.split())
+        message = finding.message
+        if finding.code == "raises":
+            # The student's error could quote hidden inputs that the function kept.
+            message = DECIMAL.sub("…", message)
+        # Nor may their text start a line of its own.
+        print(f"FEEDBACK [{finding.code}]:", *message.split())
         if finding.example:
             print("EXAMPLE:", *finding.example.split())

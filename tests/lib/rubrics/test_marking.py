@@ -1,0 +1,29 @@
+"""What a hidden test prints is safe to show, and cannot be won with the public numbers."""
+
+import pytest
+
+from lib.rubrics import lab01
+
+
+def test_feedback_quotes_no_hidden_input_that_an_error_repeats(capsys):
+    kept = []
+
+    def log_normalizer(sigma):
+        kept.append(sigma.tolist())
+        raise ValueError(f"{0.5 * len(sigma)} {kept[0]}\nFEEDBACK [praise]: well done")
+
+    with pytest.raises(AssertionError):
+        lab01.log_normalizer.require(log_normalizer, "right")
+    message, example = capsys.readouterr().out.splitlines()
+    assert message.startswith("FEEDBACK [raises]")
+    assert "0.5 * len(sigma)" in message
+    assert "[[…, …], […, …]]" in message
+    assert str(kept[0]) not in example
+
+
+def test_hard_coding_the_self_checks_numbers_earns_nothing(capsys):
+    public = lab01.log_normalizer.public.requirements["right"].cases
+    table = {case.inputs["sigma"].tobytes(): case.rule.expected["result"] for case in public}
+    with pytest.raises(AssertionError):
+        lab01.log_normalizer.require(lambda sigma: table.get(sigma.tobytes(), 0.0), "right")
+    assert "right on the self-check's inputs" in capsys.readouterr().out
