@@ -22,6 +22,13 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY = COLOURS = (
 GREY = "#777777"
 
 
+def as_tensor(result: ArrayLike) -> Any:
+    """A float64 tensor from whatever passes a check: a tensor, an array, or a list of either."""
+    import torch
+
+    return torch.tensor(np.asarray(result, dtype=float))
+
+
 def use_style() -> None:
     """Apply the course's style to all later figures."""
     import seaborn

@@ -56,5 +56,7 @@ def _inherited(verdict: Verdict, requirement: Requirement) -> list[Finding]:
     """What goes wrong in an answer that is right but for the earlier exercise that it calls."""
     alone = replace(verdict.answer, helped=False)
     symptoms = diagnose(Verdict(False, alone, alone.attempt(requirement.cases)), requirement)
-    telling = (s for s in symptoms if s.code not in ("not-implemented", "mismatch"))
+    # A case's blame presumes that ordinary inputs come out right, and here they may not.
+    blames = [case.blame.code for case in requirement.cases if case.blame]
+    telling = (s for s in symptoms if s.code not in ("not-implemented", "mismatch", *blames))
     return [earlier_exercise(requirement), *telling]

@@ -94,12 +94,15 @@ def diagnose(answer: Answer) -> list[Finding]:
     # At D = 1 many wrong shapes happen to be right, so go by the largest probe that ran.
     width = next((len(output) for output in reversed(outputs) if len(output)), 0)
     usable = np.flatnonzero([len(output) >= width > 0 for output in outputs])
+    # No line can be fitted through a probe that is alone in its dimension.
+    sizes = terms.dimensions[usable]
+    usable = usable[np.bincount(sizes)[sizes] > 1]
     # An answer with two columns written into it makes sense in the plane only.
     for chosen in (usable, usable[terms.dimensions[usable] == 2]):
         if len(chosen) >= 4:
             probed, y = Probed(terms, chosen), np.array([outputs[i][:width] for i in chosen])
             slips = _whole(probed, y) if width > 1 else _peak(probed, y[:, 0], sure=True)
-            if slips:
+            if slips := [slip for slip in slips or () if slip.shows.any()]:
                 return [_finding(answer, slip, attempts[chosen[slip.shows][0]]) for slip in slips]
     return []
 

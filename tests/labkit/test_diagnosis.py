@@ -49,6 +49,7 @@ def test_every_combination_of_slips_gets_exactly_its_own_codes(check, link, quad
         (f"({C} - {Q} / 2).sum()", {"shape"}),
         (f"[{C} - a * P * a / 2 for a in A]", {"shape", "python-loop"}),
         (f"{C} - A * P * A / 2", {"raises"}),
+        (f"{C} - (A * (A @ (1 / sigma))).sum(1) / 2", {"quadratic-term"}),
         (f"{C} * -{Q} / 2", {"terms-combined"}),
         (f"np.exp({C}) - {Q} / 2", {"terms-combined"}),
         (f"{C} * np.exp(-{Q} / 2)", {"not-log"}),
@@ -136,6 +137,13 @@ def test_a_fault_in_an_earlier_exercise_is_reported_but_costs_nothing_here(check
     assert all(outcome.met for outcome in report.outcomes.values())
     assert report.findings[0].code == "earlier-exercise"
     assert not report.passed
+
+
+def test_a_wrong_normaliser_is_not_taken_for_an_underflow(check):
+    body = f"{START}return log_normalizer(sigma) - {Q} / 2"
+    report = check(body, f"def log_normalizer(sigma): return 2 * {C}")
+    assert "earlier-exercise" in codes(report)
+    assert "unstable" not in codes(report)
 
 
 def test_an_earlier_exercise_called_wrongly_gets_no_help(check):

@@ -1,7 +1,14 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import torch
 
 from labkit import plots, timing
+
+
+def test_arrays_and_lists_of_tensors_can_be_drawn_as_one_tensor():
+    rows = torch.arange(6, dtype=torch.float32).reshape(3, 2)
+    for result in (rows, rows.numpy(), list(rows), rows.tolist()):
+        torch.testing.assert_close(plots.as_tensor(result), rows.double())
 
 
 def test_a_drawn_ellipse_is_at_the_given_mahalanobis_distance():
