@@ -98,7 +98,23 @@ log_normalizer = Exercise(
         ),
     },
     answers=(normalizer_by_slogdet, normalizer_by_eigenvalues),
-    mistakes=(DIMENSION_FIXED, ROOT_MISSING, WRONG_SIDE, LOG_OF_DET),
+    mistakes=(
+        *(DIMENSION_FIXED, ROOT_MISSING, WRONG_SIDE, LOG_OF_DET),
+        Mistake(
+            "takes-the-sign",
+            "determinant-term",
+            "You have 1 where log|Σ| belongs. `np.linalg.slogdet` returns the sign first, and the"
+            " log second.",
+            {"[1]": "[0]"},
+        ),
+        Mistake(
+            "keeps-the-pair",
+            "shape",
+            "You return two numbers. `np.linalg.slogdet` gives a sign and a log; keep only the "
+            "log.",
+            {"np.linalg.slogdet(sigma)[1]": "np.array(np.linalg.slogdet(sigma))"},
+        ),
+    ),
     hints=(
         "There are two terms: one counts the dimensions, and one measures the volume of Σ.",
         "c = −(D log 2π + log|Σ|)/2, and log|Σ| is twice the sum of the logs of the diagonal of "
@@ -204,6 +220,12 @@ compute_log_p_diag = Exercise(
     mistakes=(
         Mistake("forgets-the-inverse", "quadratic-term", edits={"(1 / variances)": "variances"}),
         Mistake("squares-variances", "quadratic-term", edits={"1 / variances": "variances**-2"}),
+        Mistake(
+            "sums-the-columns",
+            "shape",
+            "You add up each column. A point is a row, so add along the other axis.",
+            {"(X - mean) ** 2 @ (1 / variances)": "((X - mean) ** 2 / variances).sum(axis=0)"},
+        ),
         Mistake("forgets-the-sum", "shape", edits={"@ (1 / variances)": "/ variances"}),
         Mistake(
             "loops-over-rows",
@@ -307,7 +329,8 @@ def tables(rng: Generator, shapes: list[tuple[int, int]]) -> Iterator[Array]:
     for rows, stars in shapes:
         table = -(rng.permutation(rows * stars).reshape(rows, stars) + 11) / 10
         table[np.arange(rows), rng.permutation(rows) % stars] = numbers(rng, rows, low=-0.9, high=0)
-        yield table
+        # A density can exceed 1, so the largest log need not be the one nearest to 0.
+        yield table + 1.5 * (stars == 3)
 
 
 def by_argmax(log_p: Array) -> Any:
@@ -345,8 +368,15 @@ assign = Exercise(
         Mistake(
             "picks-the-least",
             "least-probable",
-            "You pick the least probable star. Among negative logs, the largest is nearest to 0.",
+            "You pick the least probable star. You want the largest log: −1 is larger than −5.",
             {"np.argmax": "np.argmin"},
+        ),
+        Mistake(
+            "picks-nearest-to-0",
+            "absolute-value",
+            "You pick the log that is nearest to 0. A density can exceed 1, so its log can be "
+            "positive: pick the largest.",
+            {"(log_p,": "(-abs(log_p),"},
         ),
         Mistake(
             "picks-by-column",

@@ -113,6 +113,12 @@ standard_normal_log_p = Exercise(
             {"(Z**2).sum": "Z.norm"},
         ),
         Mistake(
+            "squares-the-sum",
+            "quadratic-term",
+            "You add up each row and then square. Square the entries first.",
+            {"(Z**2).sum(dim=1)": "Z.sum(dim=1) ** 2"},
+        ),
+        Mistake(
             "sums-the-columns",
             "wrong-axis",
             "You add up each column. A point is a row, so add along the other axis.",

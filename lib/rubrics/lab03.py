@@ -94,6 +94,13 @@ fit_gaussian = Exercise(
             {"A.T @ A": "A @ A.T"},
         ),
         Mistake(
+            "takes-inner-products",
+            "inner-product",
+            "You average inner products, which are numbers. `.T` does nothing to a 1-D array; "
+            "`np.outer` gives the D×D outer product.",
+            {"A.T @ A": "sum(a @ a for a in A)"},
+        ),
+        Mistake(
             "keeps-the-diagonal",
             "diagonal-only",
             "Your covariance has the variances, but zeros elsewhere, so it ignores correlation.",
@@ -237,6 +244,19 @@ class_probabilities = Exercise(
             "Your whole table adds up to 1. Each row must do so by itself.",
             {"axis=1, keepdims=True": ""},
             base=by_bayes_rule,
+        ),
+        Mistake(
+            "shifts-by-column",
+            "wrong-axis",
+            "You subtract each column's largest score, which changes the odds between species. "
+            "Subtract each row's.",
+            {"max(axis=1": "max(axis=0"},
+        ),
+        Mistake(
+            "divides-by-the-total",
+            "wrong-axis",
+            "You divide by the sum of the whole table. Divide each row by its own sum.",
+            {"weights.sum(axis=1, keepdims=True)": "weights.sum()"},
         ),
         Mistake(
             "divides-the-logs",

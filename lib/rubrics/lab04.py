@@ -245,6 +245,12 @@ sample_wishart = Exercise(
             {"root @ root.mT": "root.mT @ root"},
         ),
         Mistake(
+            "multiplies-entrywise",
+            "entrywise-product",
+            "You multiply LB by its transpose entry by entry, with `*`. The matrix product is `@`.",
+            {"root @ root.mT": "root * root.mT"},
+        ),
+        Mistake(
             "scales-on-the-right",
             "product-order",
             "You multiply B by L on the right. The scale comes in on the left: LB.",
@@ -407,6 +413,25 @@ wishart_log_p = Exercise(
             "You use the ordinary gamma function. The normaliser has the multivariate one, "
             "whose log is `torch.mvlgamma`.",
             {"torch.mvlgamma(torch.tensor(df / 2), D)": "math.lgamma(df / 2)"},
+        ),
+        Mistake(
+            "forgets-the-brackets",
+            "normaliser",
+            "You subtract the first term of log Z, but add the other two. Put brackets round all "
+            "three.",
+            {"+ df / 2 * torch": "- df / 2 * torch", "+ log_gamma": "- log_gamma"},
+        ),
+        Mistake(
+            "logs-the-gamma-twice",
+            "normaliser",
+            "You take the log of `torch.mvlgamma`, which is a log already.",
+            {"df / 2), D)": "df / 2), D).log()"},
+        ),
+        Mistake(
+            "forgets-to-halve-df",
+            "normaliser",
+            "You take the multivariate gamma function at ν. It belongs at ν/2.",
+            {"tensor(df / 2)": "tensor(df / 1)"},
         ),
         Mistake(
             "drops-d-from-the-power",
