@@ -3,18 +3,22 @@
 import json
 import pkgutil
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 import nbformat
+from nbformat import NotebookNode
+from nbgrader.utils import is_solution
 from traitlets import Unicode
 from traitlets.config import Configurable
 
 from grader.course import CONFIG_FILE, Course
 from grader.errors import UserError
 from grader.new_course import create_course
-from grader.synthetic import model_answers, submit
+from grader.synthetic import answered, model_answers
 
 MODEL = "model-answer"
+BLANK = "left-blank"
 
 _MARKER = ".grader-demo"
 _MADE_BY_DEMO = {
@@ -54,14 +58,28 @@ def submit_class(course: Course, lab: str) -> None:
     changes: dict[str, dict[str, str]] = {MODEL: {}}
     if function:
         changes |= pkgutil.resolve_name(function)(lab)
-    _note_students(course.root, ["left-blank", *changes])
+    _note_students(course.root, [BLANK, *changes])
     for released in course.folder("release", lab).glob("*.ipynb"):
         source = nbformat.read(course.folder("source", lab) / released.name, as_version=4)
         model = model_answers(source)
-        submit(released, {}, course.folder("submitted", lab, "left-blank"))
-        for student, changed in changes.items():
-            answers = {grade_id: changed.get(grade_id, text) for grade_id, text in model.items()}
-            submit(released, answers, course.folder("submitted", lab, student))
+        opened = _with_opening_outputs(nbformat.read(released, as_version=4), source)
+        written = {
+            s: {name: c.get(name, model[name]) for name in model} for s, c in changes.items()
+        }
+        written[BLANK] = {}
+        for student, answers in written.items():
+            folder = course.folder("submitted", lab, student)
+            folder.mkdir(parents=True, exist_ok=True)
+            nbformat.write(answered(opened, answers), folder / released.name)
+
+
+def _with_opening_outputs(notebook: NotebookNode, source: NotebookNode) -> NotebookNode:
+    """Above the first answer, every student saves the same figures as the instructor did."""
+    stored = {cell.source: cell.outputs for cell in source.cells if cell.cell_type == "code"}
+    for cell in takewhile(lambda cell: not is_solution(cell), notebook.cells):
+        if cell.cell_type == "code":
+            cell.outputs = stored.get(cell.source, [])
+    return notebook
 
 
 def _note_students(folder: Path, students: list[str]) -> None:

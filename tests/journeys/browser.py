@@ -5,7 +5,7 @@ import secrets
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -42,6 +42,7 @@ def _server(python, folder, home, token):
     options = [
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
         *(f"--IdentityProvider.token={token}", "--LabApp.extension_manager=readonly"),
+        "--expose-app-in-browser",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
     places = {"JUPYTER_CONFIG_DIR": "config", "JUPYTER_DATA_DIR": "data", "IPYTHONDIR": "ipython"}
@@ -59,11 +60,18 @@ def _server(python, folder, home, token):
     ):
         try:
             deadline = time.monotonic() + PATIENCE_SECONDS
-            while "is running at" not in log.read_text():
+            while not (port := _port(home)):
                 assert server.poll() is None, log.read_text()
                 assert time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
-            (info,) = home.glob("data/runtime/jpserver-*.json")
-            yield json.loads(info.read_text())["port"]
+            yield port
         finally:
             server.terminate()
+
+
+def _port(home):
+    """The server's port, once it listens and has finished writing its description."""
+    for description in home.glob("data/runtime/jpserver-*.json"):
+        with suppress(json.JSONDecodeError):
+            return json.loads(description.read_text())["port"]
+    return None

@@ -83,8 +83,10 @@ def test_in_jupyterlab_a_wrong_answer_is_diagnosed_and_a_slider_redraws(student,
     with jupyterlab(python, folder, tmp_path) as page:
         page.goto("/lab/tree/lab01/mine.ipynb")
         expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
-        page.get_by_role("menuitem", name="Run", exact=True).click()
-        page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+        # A menu would close whenever the page, still loading, moved the focus.
+        page.evaluate(
+            "jupyterapp.restored.then(() => jupyterapp.commands.execute('runmenu:run-all'))"
+        )
         cells = page.locator(".jp-CodeCell")
         expect(cells.last.locator(".jp-OutputArea")).to_contain_text("Everything passes.")
 

@@ -94,8 +94,9 @@ def test_the_demo_grades_a_class_from_the_wheel(demo):
     assert re.search(rf"^model-answer +{maximum}$", said, re.MULTILINE)
     assert re.search(r"^left-blank +0 ", said, re.MULTILINE)
     mistakes, model, report = ((folder / p).read_text() for p in re.findall(r"\S+\.html", said))
-    assert "data:image/png" in mistakes
-    assert "data:image/png" in model
+    other = next(folder.glob("demo/feedback/left-blank/lab01/*.html")).read_text()
+    figures = [page.count("data:image/png") for page in (mistakes, model, other)]
+    assert min(figures[:2]) > figures[2] > 0
     assert "Error" not in BeautifulSoup(model, "html.parser").text
     assert "Commonest mistakes" in report
 
