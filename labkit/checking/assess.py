@@ -10,8 +10,6 @@ from labkit.checking.sheet import Requirement, Sheet
 from labkit.checking.verdict import Verdict, decide
 from labkit.findings import Finding
 
-EARLIER = "earlier-exercise"
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -44,14 +42,6 @@ def assess_one(function: Any, sheet: Sheet, requirement: Requirement) -> Outcome
     return Outcome(requirement.title, verdict.met, tuple(findings), speed_up)
 
 
-def earlier_exercise(requirement: Requirement) -> Finding:
-    names = " or ".join(f"`{name}`" for name in requirement.cases[0].earlier)
-    message = (
-        f"This function inherits a fault from your {names}. Mend it there; it costs no marks here."
-    )
-    return Finding(EARLIER, message)
-
-
 def _inherited(verdict: Verdict, requirement: Requirement) -> list[Finding]:
     """What goes wrong in an answer that is right but for the earlier exercise that it calls."""
     alone = replace(verdict.answer, helped=False)
@@ -59,4 +49,8 @@ def _inherited(verdict: Verdict, requirement: Requirement) -> list[Finding]:
     # A case's blame presumes that ordinary inputs come out right, and here they may not.
     blames = [case.blame.code for case in requirement.cases if case.blame]
     telling = (s for s in symptoms if s.code not in ("not-implemented", "mismatch", *blames))
-    return [earlier_exercise(requirement), *telling]
+    names = " or ".join(f"`{name}`" for name in requirement.cases[0].earlier)
+    message = (
+        f"This function inherits a fault from your {names}. Mend it there; it costs no marks here."
+    )
+    return [Finding("earlier-exercise", message), *telling]

@@ -10,17 +10,24 @@ from labkit.checking.sheet import Requirement
 @dataclass(frozen=True)
 class Verdict:
     met: bool
-    # The answer as it was last tried: `helped` if it failed on its own.
+    # The answer as it was last tried.
     answer: Answer
     attempts: list[Attempt] = field(default_factory=list)
     race: speed.Race | None = None
 
 
-def decide(answer: Answer, requirement: Requirement) -> Verdict:
-    """Try the answer as it is; failing that, with right results for the earlier exercises."""
-    verdict = _try(answer, requirement)
-    if not verdict.met and answer.notebook_names().keys() & requirement.cases[0].earlier:
-        return _try(replace(answer, helped=True), requirement)
+def decide(answer: Answer, requirement: Requirement, help_first: bool = False) -> Verdict:
+    """Try the answer as it is, and with right results for the earlier exercises that it calls.
+
+    Either way earns the marks. Helping first never waits on an earlier exercise that hangs;
+    helping last shows whether the help was needed.
+    """
+    versions = [answer]
+    if (earlier := requirement.cases[0].earlier) and answer.notebook_names().keys() & earlier:
+        versions.insert(0 if help_first else 1, replace(answer, helped=True))
+    for version in versions:
+        if (verdict := _try(version, requirement)).met:
+            break
     return verdict
 
 

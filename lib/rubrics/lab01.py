@@ -191,6 +191,11 @@ def diagonal(rng: Generator, shapes: list[tuple[int, int]]) -> Iterator[Call]:
         yield Call(inputs | {"variances": variances})
 
 
+def diagonal_far_tail(rng: Generator) -> Iterator[Call]:
+    for call in diagonal(rng, [(3, 2)]):
+        yield Call(call.inputs | {"X": call.inputs["X"] + 150}, blame=FAR_TAIL)
+
+
 def by_reciprocals(X: Array, mean: Array, variances: Array) -> Any:
     c = -0.5 * np.log(2 * np.pi * variances).sum()
     q = (X - mean) ** 2 @ (1 / variances)
@@ -209,6 +214,7 @@ compute_log_p_diag = Exercise(
     reference=lib.compute_log_p_diag,
     marks={
         "right": Marks("right values", partial(diagonal, shapes=SHAPES)),
+        "robust": Marks("finite far from the mean", diagonal_far_tail, needs=("right",)),
         "fast": Marks(
             "faster than a loop",
             partial(diagonal, shapes=[(64, 2)]),
@@ -226,6 +232,7 @@ compute_log_p_diag = Exercise(
             "You add up each column. A point is a row, so add along the other axis.",
             {"(X - mean) ** 2 @ (1 / variances)": "((X - mean) ** 2 / variances).sum(axis=0)"},
         ),
+        Mistake("changes-its-input", "mutates-input", edits={"q = (X - mean)": "X -= mean; q = X"}),
         Mistake("forgets-the-sum", "shape", edits={"@ (1 / variances)": "/ variances"}),
         Mistake(
             "loops-over-rows",

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from labkit.checking.answer import Answer
-from labkit.checking.assess import assess_one, earlier_exercise
+from labkit.checking.assess import assess_one
 from labkit.checking.sheet import Sheet
 from labkit.checking.verdict import decide
 from labkit.findings import Finding
@@ -24,11 +24,10 @@ def require(function: Any, name: str, hidden: Sheet, public: Callable[[], Sheet]
         print(f"FEEDBACK: These marks need “{unmet}” first.")
         raise AssertionError(f"{hidden.name}: needs “{unmet}” first")
 
-    verdict = decide(answer, requirement)
+    verdict = decide(answer, requirement, help_first=True)
     if verdict.race and verdict.race.speed_up:
         print(f"MEASURE speed-up: {verdict.race.speed_up:.1f}")
     if verdict.met:
-        _tell([earlier_exercise(requirement)] if verdict.answer.helped else [])
         return
     if verdict.race and verdict.race.finding:
         _tell([verdict.race.finding])
@@ -43,7 +42,7 @@ def _first_unmet(answer: Answer, names: Iterable[str]) -> str | None:
         requirement = answer.sheet.requirements[name]
         if unmet := _first_unmet(answer, requirement.needs):
             return unmet
-        if not decide(answer, requirement).met:
+        if not decide(answer, requirement, help_first=True).met:
             return requirement.title
     return None
 

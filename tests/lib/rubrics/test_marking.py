@@ -1,5 +1,6 @@
 """What a hidden test prints is safe to show, and cannot be won with the public numbers."""
 
+import numpy as np
 import pytest
 
 from lib.rubrics import lab01
@@ -27,3 +28,17 @@ def test_hard_coding_the_self_checks_numbers_earns_nothing(capsys):
     with pytest.raises(AssertionError):
         lab01.log_normalizer.require(lambda sigma: table.get(sigma.tobytes(), 0.0), "right")
     assert "right on the self-check's inputs" in capsys.readouterr().out
+
+
+def test_an_earlier_exercise_that_would_end_the_process_is_never_called(capsys):
+    notebook = {"np": np}
+    exec(
+        "def log_normalizer(sigma): raise SystemExit\n"
+        "def compute_log_p(X, mean, sigma):\n"
+        "    A = X - mean\n"
+        "    return log_normalizer(sigma) - (A * (A @ np.linalg.inv(sigma))).sum(axis=1) / 2",
+        notebook,
+    )
+    for requirement in lab01.compute_log_p.marks:
+        lab01.compute_log_p.require(notebook["compute_log_p"], requirement)
+    assert "FEEDBACK" not in capsys.readouterr().out
