@@ -96,10 +96,10 @@ def print_times(only: str) -> None:
 
 
 def print_memory() -> None:
-    sizes = (100_000, 400_000, 1_600_000)
-    row("`compute_log_p`, MB beyond the result", *(f"N = {n:,}" for n in sizes))
+    sizes = (10_000, 100_000, 1_000_000)
+    row("`compute_log_p`, MB a thread beyond the result", *(f"N = {n:,}" for n in sizes))
     row("---", *["--:"] * len(sizes))
-    for dim in (10, 16):
+    for dim in (10, 32):
         row(f"D = {dim}", *(f"{extra_bytes(n, dim) / 1e6:.2f}" for n in sizes))
 
 
@@ -125,7 +125,8 @@ def main() -> None:
         print(f"**The load average is {load:.1f}. Other work can distort every row.**\n")
     with threadpool_limits(threads):
         print_times(arguments.only)
-        print()
+    print()
+    with threadpool_limits(1):
         print_memory()
 
 
