@@ -15,6 +15,12 @@ from tests.journeys.environments import isolated
 # Every wait ends when its condition holds. This bound matters only if something is broken.
 PATIENCE_SECONDS = 180
 
+# Have every cell in the page, not only those on the screen, and no pop-up on top of them.
+_SETTINGS = {
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "apputils-extension/notification": {"fetchNews": "false"},
+}
+
 
 @contextmanager
 def jupyterlab(python, folder, home):
@@ -35,10 +41,10 @@ def jupyterlab(python, folder, home):
 
 @contextmanager
 def _server(python, folder, home, token):
-    settings = home / "config/lab/user-settings/@jupyterlab/notebook-extension"
-    settings.mkdir(parents=True)
-    # Otherwise only the cells on the screen are in the page.
-    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    for plugin, choice in _SETTINGS.items():
+        path = home / f"config/lab/user-settings/@jupyterlab/{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(choice))
     options = [
         *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"),
         *(f"--IdentityProvider.token={token}", "--LabApp.extension_manager=readonly"),
