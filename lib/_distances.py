@@ -16,8 +16,8 @@ from lib._threads import share
 
 RowMap = Callable[[Array], Array]
 
-NARROW_ENTRIES = 40_000
-WIDE_ENTRIES = 80_000
+BLOCK_ENTRIES = 80_000
+NARROW_PRODUCTS = 500_000  # OpenBLAS does this many multiplications without waking its threads.
 WIDE_ROWS = 384  # With fewer, a wide block would not repay the reading of its D × D matrix.
 
 
@@ -38,10 +38,11 @@ def sum_of_squares(
 ) -> Array:
     """Return constant + whiten(X − mean)² @ weights, (N,), and refuse an X that is not finite."""
     n, dim = X.shape
-    # BLAS spreads a wide block over its threads. Narrow blocks are too little work for that, so
-    # whole blocks go to threads of our own, each of which has to repay its start.
-    step = NARROW_ENTRIES // dim if dim <= SMALL else max(WIDE_ENTRIES // dim, WIDE_ROWS)
-    threads = n // (8 * step) if dim <= SMALL else 1
+    if dim > SMALL:  # BLAS spreads each block over its own threads.
+        step, threads = max(BLOCK_ENTRIES // dim, WIDE_ROWS), 1
+    else:  # A block is too little work to split, so threads take whole ones, enough to repay them.
+        step = min(BLOCK_ENTRIES // dim, NARROW_PRODUCTS // dim**2)
+        threads = n // (8 * step)
     # numpy's loops are quick when they are long: so subtract a whole block of means, and store the
     # narrowest blocks by columns.
     means = np.empty_like(X[:step], np.float64, order="F" if dim <= 3 else "K")
