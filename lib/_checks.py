@@ -15,7 +15,7 @@ from lib._linalg import Array
 # Loose enough for a matrix that was built in float32, and far below any slip of the pen.
 TOLERANCE = 1e-5
 EPSILON = math.ulp(1.0)
-BLOCK_ENTRIES = 250_000
+BLOCK_ENTRIES = 500_000
 
 
 def real(name: str, value: ArrayLike, *shape: int | str) -> np.ndarray:

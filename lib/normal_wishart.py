@@ -66,7 +66,7 @@ def sample_normal_wishart(
     dim = len(mean)
     T = bartlett(check.count("n", n), df - np.arange(dim)[::-1], check.generator(rng))
     # Λ = L TᵀT Lᵀ, so L⁻ᵀT⁻¹z has covariance Λ⁻¹.
-    noise = solve(T, rng.standard_normal((n, dim, 1)))[..., 0] @ invert(factor)
+    noise = np.einsum("nik,ij->nj", solve(T, rng.standard_normal((n, dim, 1))), invert(factor))
     return mean + noise / math.sqrt(kappa), gram(multiply(factor, T))
 
 

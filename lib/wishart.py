@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
 from scipy.special import multigammaln
 
 from lib import _checks as check
@@ -49,5 +48,5 @@ def update_scale(A: Array, factor: Array) -> tuple[Array, float]:
     in which one far row would round all the others away.
     """
     R = np.asarray(np.linalg.qr(np.vstack([A @ factor, np.eye(len(factor))]), mode="r"))
-    root = solve_triangular(R, factor.T, trans="T")
-    return root.T @ root, float(log_det(abs(R)))
+    root = factor @ np.linalg.inv(R)  # numpy throughout: scipy's BLAS threads would fight its own.
+    return root @ root.T, float(log_det(abs(R)))
