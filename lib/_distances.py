@@ -4,6 +4,7 @@ Rows go through in blocks that fit the processor's cache, so X is read from memo
 temporaries do not grow with N.
 """
 
+import math
 from collections.abc import Callable
 from typing import Literal
 
@@ -48,19 +49,19 @@ def sum_of_squares(
     means = np.empty_like(X[:step], np.float64, order="F" if dim <= 3 else "K")
     means[:] = mean
     order: Literal["C", "F"] = "F" if means.flags.f_contiguous else "C"
-    sums, starts = np.empty(n), iter(range(0, n, step))
+    sums = np.empty(n)
 
-    def work() -> None:
-        for start in starts:
-            block, out = X[start : start + step], sums[start : start + step]
+    def work(rows: np.ndarray, results: Array) -> None:
+        for start in range(0, len(rows), step):
+            block = rows[start : start + step]
             Z = whiten(np.subtract(block, means[: len(block)], dtype=np.float64, order=order))
-            np.square(Z, out=Z).dot(weights, out=out)
+            np.square(Z, out=Z).dot(weights, out=results[start : start + step])
             del Z  # The next block then reuses its memory, which is still in the cache.
-            out += constant
-            # A NaN or an infinity in a row reaches its sum, which is far cheaper to inspect.
-            if np.count_nonzero(np.isfinite(out)) < len(out):
-                check.finite(name, block)
-                out[np.isnan(out)] = np.copysign(np.inf, weights[0])  # It was an overflow.
+        results += constant
+        # A NaN or an infinity in a row reaches the total, which is far cheaper to inspect.
+        if not math.isfinite(np.add.reduce(results)):
+            check.finite(name, rows)
+            results[np.isnan(results)] = np.copysign(np.inf, weights[0])  # It was an overflow.
 
-    share(work, threads)
+    share(work, X, sums, threads)
     return sums
