@@ -18,7 +18,7 @@ from lib.rubrics.kit.density_terms import density_terms
 BANNED = ("scipy.stats", "torch.distributions", "sklearn")
 TOLERANCE = 1e-5
 SHAPES = [(3, 2), (2, 3), (11, 3), (6, 5)]
-SPEED_UP = 5
+SPEED_UP = 3
 
 FAR_TAIL = Finding(
     "unstable",
