@@ -22,7 +22,7 @@ import nbformat
 import psutil
 
 from grader.course import CONFIG_FILE, Course
-from grader.synthetic import answered, model_answers
+from grader.demo.synthetic import answered, model_answers
 from lib.rubrics import synthetic_answers
 
 CHECKOUT = Path(__file__).parent.parent

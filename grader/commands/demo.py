@@ -4,7 +4,7 @@ from pathlib import Path
 
 from grader import grading, handout, releasing
 from grader.demo import BLANK, MODEL, scratch_course, submit_class
-from grader.marks import LabMarks, Mark, lab_marks
+from grader.records.marks import LabMarks, Mark, lab_marks
 from grader.report import write_report
 from grader.running import CannotConfine
 

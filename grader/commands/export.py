@@ -9,12 +9,12 @@ from grader.files import write_whole
 from grader.grading import write_feedback
 from grader.lms.columns import find_target
 from grader.lms.filling import check_worksheet, fill
+from grader.lms.history import History
 from grader.lms.plain_sheet import plain_sheet
-from grader.lms.records import History
 from grader.lms.register import Register
 from grader.lms.returning import pack_feedback, return_prefixes
 from grader.lms.rosters import read_roster
-from grader.marks import NO_SUBMISSION, lab_marks
+from grader.records.marks import NO_SUBMISSION, lab_marks
 
 
 def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 from grader.course import CONFIG_FILE
-from grader.new_course import create_course
+from grader.course.creating import create_course
 
 
 def run(folder: Path) -> int:

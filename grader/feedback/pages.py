@@ -11,7 +11,7 @@ from grader.feedback import markup
 from grader.feedback.outline import outline
 from grader.files import code_version, digest
 from grader.labs import Lab
-from grader.status import Standing
+from grader.records.status import Standing
 
 _HEAD_BYTES = 400
 

@@ -17,9 +17,9 @@ from traitlets import List, Unicode
 from traitlets.config import Configurable
 
 from grader.course import Course
+from grader.course.options import Options
 from grader.errors import UserError
 from grader.files import write_whole
-from grader.options import Options
 
 
 class Handout(Configurable):

@@ -1,4 +1,4 @@
-"""The instructor's side: a lab's source, what is built from it, and the checks on both."""
+"""The instructor's side: a lab's source, what is built from it, and its model answer."""
 
 from grader.labs.lab import Lab
 from grader.labs.notebook import LabCell, LabNotebook

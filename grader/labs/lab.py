@@ -7,10 +7,10 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from grader.course import Course
+from grader.course.options import Options
 from grader.files import Files, code_version, digest, walk
 from grader.labs.build import build, read_source
 from grader.labs.notebook import LabNotebook, role_of
-from grader.options import Options
 from grader.running import reference_version
 
 

@@ -9,7 +9,7 @@ from grader.lms.people import participant_kind
 from grader.lms.register import Register
 from grader.lms.rosters import Roster
 from grader.lms.sheets import number
-from grader.marks import LabMarks, Mark
+from grader.records.marks import LabMarks, Mark
 
 
 @dataclass

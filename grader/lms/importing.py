@@ -9,9 +9,9 @@ from grader.errors import UserError
 from grader.lms import archives
 from grader.lms.archives import Refused
 from grader.lms.downloads import Download, Upload, recognise
+from grader.lms.history import History
 from grader.lms.people import participant_kind
 from grader.lms.placing import Outcome, place
-from grader.lms.records import History
 from grader.lms.register import Register
 from grader.lms.rosters import Entry, Roster
 from grader.lms.sheets import label

@@ -10,19 +10,14 @@ from typing import Any, Literal
 
 from grader.course import Course
 from grader.files import Files, digest
-from grader.lms import records
 from grader.lms.archives import Refused
 from grader.lms.downloads import Upload
-from grader.lms.records import History, Receipt
+from grader.lms.history import History, Receipt, imported
 from grader.lms.times import read_timestamp, write_timestamp
 
 Outcome = Literal["new", "replaced", "unchanged", "older"]
 
 _BAD_NAME = {errno.ENAMETOOLONG, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EILSEQ}
-
-
-def earlier_folder(course: Course, lab: str, student: str) -> Path:
-    return records.folder(course) / "earlier" / student / lab
 
 
 def place(
@@ -72,7 +67,7 @@ def _is_newer(clocks: list[tuple[Any, Any]], content_seen: bool) -> bool:
 
 
 def _spare_folder(course: Course, lab: str, student: str) -> Path:
-    numbered = (earlier_folder(course, lab, student) / str(n) for n in itertools.count(1))
+    numbered = (imported(course) / "earlier" / student / lab / str(n) for n in itertools.count(1))
     return next(folder for folder in numbered if not folder.exists())
 
 

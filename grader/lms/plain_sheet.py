@@ -12,7 +12,7 @@ from nbgrader.plugins import ExportPlugin
 from grader.course import Course
 from grader.files import write_whole
 from grader.lms.sheets import as_text
-from grader.marks import LabMarks, lab_marks
+from grader.records.marks import LabMarks, lab_marks
 
 # nbgrader's own columns, and why a score is blank.
 _HEADER = (

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from nbgrader.api import Gradebook, Student
 
 from grader.course import Course
-from grader.lms import records
+from grader.lms.history import imported, read_json, write_json
 from grader.lms.people import HANDLES, Person, suggest_id
 
 
@@ -28,7 +28,7 @@ class Register:
     @classmethod
     def load(cls, course: Course, gradebook: Gradebook) -> "Register":
         """Those imported before, and those who came through nbgrader's own commands."""
-        saved = records.read(records.folder(course) / "students.json").get("students", {})
+        saved = read_json(imported(course) / "students.json").get("students", {})
         students = {student: Person(**fields) for student, fields in saved.items()}
         columns = Student.first_name, Student.last_name, Student.email, Student.lms_user_id
         for student, first, last, email, lms_id in gradebook.db.query(Student.id, *columns):
@@ -42,7 +42,7 @@ class Register:
 
     def save(self, course: Course) -> None:
         students = {student: asdict(person) for student, person in self.students.items()}
-        records.write(records.folder(course) / "students.json", {"students": students})
+        write_json(imported(course) / "students.json", {"students": students})
 
     def copy_to(self, gradebook: Gradebook, students: Iterable[str]) -> None:
         """Add or update these students in the gradebook, in one transaction."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from grader.course import Course
+from grader.lms.history import History
 from grader.lms.people import participant_kind
-from grader.lms.records import History
 from grader.lms.register import Register
 
 

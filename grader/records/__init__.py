@@ -1,1 +1,1 @@
-"""Storing the outcome: marks in nbgrader's gradebook, and the notebook under autograded/."""
+"""Storing the outcome in nbgrader's gradebook and autograded/, and telling whether it holds."""

@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 
 from grader.course import Course
 from grader.files import write_whole
-from grader.lms.records import History
-from grader.marks import lab_marks
+from grader.lms.history import History
+from grader.records.marks import lab_marks
 from grader.report import figures
 from grader.report.summary import summarise
 

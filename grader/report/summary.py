@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from nbgrader.api import BaseCell, Grade, Gradebook, Notebook, SubmittedAssignment
 from nbgrader.api import SubmittedNotebook as Submitted
 
-from grader.lms.records import History
-from grader.marks import LabMarks, Mark
+from grader.lms.history import History
+from grader.records.marks import LabMarks, Mark
 
 
 @dataclass

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from grader.course import CONFIG_FILE, Course
-from grader.status import statuses
-from grader.synthetic import model_answers, submit
+from grader.demo.synthetic import model_answers, submit
+from grader.records.status import statuses
 from labkit.checking.assess import assess
 from lib import rubrics
 from lib.rubrics.kit.specimens import define

@@ -15,7 +15,7 @@ from nbformat import v4, write
 
 from grader.commands import grade, release
 from grader.course import Course
-from grader.status import statuses
+from grader.records.status import statuses
 
 # One grey pixel.
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="

@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from grader.course import Course
-from grader.marks import lab_marks
-from grader.new_course import create_course
-from grader.synthetic import model_answers, submit
+from grader.course.creating import create_course
+from grader.demo.synthetic import model_answers, submit
+from grader.records.marks import lab_marks
 from tests.journeys.browser import jupyterlab
 from tests.journeys.environments import run
 

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from grader import handout
 from grader.course import Course
-from grader.synthetic import answered, model_answers
+from grader.demo.synthetic import answered, model_answers
 from tests.journeys.browser import jupyterlab
 from tests.journeys.environments import CHECKOUT, install, new_environment, pip_wheel, run
 

@@ -11,7 +11,7 @@ import pytest
 from bs4 import BeautifulSoup
 from nbgrader.api import Gradebook
 
-from grader.synthetic import submit
+from grader.demo.synthetic import submit
 from tests.journeys.environments import CHECKOUT, install, new_environment, pip_wheel, run
 
 PROJECT = ["grader", "labkit", "lib", "source"]

@@ -13,11 +13,11 @@ from grader.files import write_whole
 VERSION = 1
 
 
-def folder(course: Course) -> Path:
+def imported(course: Course) -> Path:
     return course.root / "imported"
 
 
-def read(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {}
     try:
@@ -30,7 +30,7 @@ def read(path: Path) -> dict[str, Any]:
     return content
 
 
-def write(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: Path, content: dict[str, Any]) -> None:
     text = json.dumps({"version": VERSION} | content, indent=1, sort_keys=True)
     write_whole(path, text.encode())
 
@@ -57,7 +57,7 @@ class History:
 
     @classmethod
     def load(cls, course: Course, lab: str) -> "History":
-        saved = read(folder(course) / "labs" / f"{lab}.json")
+        saved = read_json(imported(course) / "labs" / f"{lab}.json")
         receipts = {student: Receipt(**r) for student, r in saved.pop("receipts", {}).items()}
         return cls(receipts=receipts, **saved)
 
@@ -65,4 +65,4 @@ class History:
         return [s for s in students if s in self.receipts and self.receipts[s].flagged_late]
 
     def save(self, course: Course, lab: str) -> None:
-        write(folder(course) / "labs" / f"{lab}.json", asdict(self))
+        write_json(imported(course) / "labs" / f"{lab}.json", asdict(self))

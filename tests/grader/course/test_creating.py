@@ -2,7 +2,7 @@ import subprocess
 
 from grader.cli import main
 from grader.course import Course
-from grader.new_course import template_folder
+from grader.course.creating import template_folder
 
 
 def test_a_new_course_has_every_lab_and_git_ignores_its_student_data(tmp_path):

@@ -13,9 +13,9 @@ from traitlets import Unicode
 from traitlets.config import Configurable
 
 from grader.course import CONFIG_FILE, Course
+from grader.course.creating import create_course
+from grader.demo.synthetic import answered, model_answers
 from grader.errors import UserError
-from grader.new_course import create_course
-from grader.synthetic import answered, model_answers
 
 MODEL = "model-answer"
 BLANK = "left-blank"

@@ -16,7 +16,7 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
-from grader.database import open_gradebook
+from grader.course.database import open_gradebook
 from grader.errors import UserError
 from grader.files import Files, write_folder
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course
+from grader.course.options import Options
 from grader.errors import UserError
 from grader.files import digest, holds, write_whole
 from grader.labs.lab import Lab
-from grader.options import Options
 from grader.running import reference_version
 
 _CALL = """

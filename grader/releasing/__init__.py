@@ -8,10 +8,10 @@ from pathlib import Path
 from grader.course import Course
 from grader.files import Files, holds, walk, write_folder
 from grader.labs import Lab
-from grader.labs.generated import generate, generated_before, note_generated
-from grader.labs.leaks import refuse_leaks
 from grader.labs.model import ModelCheck, check_model, passed_before
 from grader.records.cells import save_cells
+from grader.releasing.generated import generate, generated_before, note_generated
+from grader.releasing.leaks import refuse_leaks
 from grader.running import CannotConfine, Pool, Settings
 
 

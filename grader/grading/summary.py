@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from grader.status import Standing
+from grader.records.status import Standing
 
 _MOST_NAMES = 8
 

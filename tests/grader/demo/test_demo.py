@@ -4,8 +4,9 @@ import re
 
 import pytest
 
-from grader import grading, new_course
+from grader import grading
 from grader.cli import main
+from grader.course import creating
 from grader.running import CannotConfine
 
 
@@ -13,7 +14,7 @@ from grader.running import CannotConfine
 def demo(tiny, tmp_path, monkeypatch):
     """The default demo folder, with the tiny course as the one that `grader init` copies."""
     tiny.write(".gitignore", "")
-    monkeypatch.setattr(new_course, "template_folder", lambda: tiny.root)
+    monkeypatch.setattr(creating, "template_folder", lambda: tiny.root)
     monkeypatch.syspath_prepend(tiny.root)
     monkeypatch.chdir(tmp_path)
     return tmp_path / "demo"

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from grader.batch import Batch
 from grader.course import Course
 from grader.feedback import write_pages
+from grader.grading.batch import Batch
+from grader.grading.summary import Summary
 from grader.labs import Lab
 from grader.labs.model import check_model
 from grader.records.cells import save_cells
 from grader.records.ledger import Ledger
+from grader.records.status import Standing, look_up
 from grader.running import Pool
-from grader.status import Standing, look_up
-from grader.summary import Summary
 
 
 def grade(

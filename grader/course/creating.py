@@ -9,7 +9,7 @@ from grader.errors import UserError
 
 def template_folder() -> Path:
     """A wheel carries the course inside the package. An editable install has the checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     return package / "template" if (package / "template").is_dir() else package.parent
 
 

@@ -10,8 +10,8 @@ from grader.labs.model import ModelCheck
 from grader.records.ledger import Ledger
 from grader.records.outcome import add_result
 from grader.records.record import Record
+from grader.records.status import Standing
 from grader.running import Job, Pool, Result
-from grader.status import Standing
 from grader.submissions.choose import Chooser
 from grader.submissions.folder import Folder, read_folder
 from grader.submissions.saved import NotGradable

@@ -7,7 +7,7 @@ from nbgrader.api import Gradebook, MissingEntry
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.status import Status, statuses
+from grader.records.status import Status, statuses
 
 NO_SUBMISSION = "no submission"
 AWAITS_MANUAL_MARK = "awaits a manual mark"
