@@ -38,10 +38,8 @@ class _Delegate(Exporter):
         raise NotImplementedError
 
     def students(self, lab: str) -> list[str]:
-        coursedir = self.course.coursedir
-        excluded = coursedir.student_id_exclude.split(",")
-        chosen = [s for s in self.course.students(lab) if _matches(s, coursedir.student_id)]
-        return [student for student in chosen if student not in excluded]
+        pattern = self.course.coursedir.student_id
+        return [s for s in self.course.students_to_grade(lab) if _matches(s, pattern)]
 
 
 class Release(_Delegate):

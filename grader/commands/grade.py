@@ -21,8 +21,11 @@ def grade(
     scheduler: str | None = None,
 ) -> int:
     lab = course.find_lab(lab)
-    excluded = course.coursedir.student_id_exclude.split(",")
-    students = [s for s in course.students(lab) if s == student or not (student or s in excluded)]
+    students = (
+        [s for s in course.students(lab) if s == student]
+        if student
+        else course.students_to_grade(lab)
+    )
     if not students:
         folder = course.folder("submitted", lab, student or "<student>")
         raise UserError(f"There is nothing to grade: no folder {os.path.relpath(folder)}.")

@@ -87,6 +87,11 @@ class Course:
         """The students who have a folder for `lab` under submitted/."""
         return _matches(self.folder("submitted", lab, _ANY))
 
+    def students_to_grade(self, lab: str) -> list[str]:
+        """Those whom nbgrader's `student_id_exclude` does not name."""
+        excluded = self.coursedir.student_id_exclude.split(",")
+        return [student for student in self.students(lab) if student not in excluded]
+
     @contextmanager
     def gradebook(self) -> Iterator[Gradebook]:
         """The gradebook, created if need be. It waits for whoever holds the database."""

@@ -1,10 +1,11 @@
 """Text to HTML that is safe whoever wrote it, and that loads nothing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
+import jinja2
 import mistune
 import nh3
 from latex2mathml.converter import convert
@@ -50,6 +51,19 @@ class _Renderer(mistune.HTMLRenderer):
 _MARKDOWN = mistune.create_markdown(
     renderer=_Renderer(escape=True), plugins=["math", "table", "strikethrough"]
 )
+
+
+def page_template(package: str, **filters: Callable[..., Any]) -> jinja2.Template:
+    """A package's `page.html.j2`, in which every value is escaped."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(package, ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"line": line, **filters}
+    return environment.get_template("page.html.j2")
 
 
 @lru_cache(maxsize=256)

@@ -34,6 +34,7 @@ def write_pages(lab: Lab, student: str, standing: Standing, force: bool = False)
             page = outline(name, json.loads(path.read_bytes())["cells"], record, marks)
         html = _template().render(
             version=version,
+            code_style=markup.CODE_STYLE,
             lab=lab.name,
             student=student,
             page=page,
@@ -63,19 +64,11 @@ def _duration(seconds: float) -> str:
 
 @cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("grader.feedback", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    return markup.page_template(
+        "grader.feedback",
+        prose=markup.prose,
+        code=markup.code,
+        output_text=markup.output_text,
+        picture=markup.picture,
+        number=lambda value: f"{round(value, 2):g}",
     )
-    environment.filters |= {
-        "prose": markup.prose,
-        "code": markup.code,
-        "line": markup.line,
-        "output_text": markup.output_text,
-        "picture": markup.picture,
-        "number": lambda value: f"{round(value, 2):g}",
-    }
-    return environment.get_template("page.html.j2", globals={"code_style": markup.CODE_STYLE})

@@ -19,7 +19,7 @@ from traitlets.config import Configurable
 from grader.course import Course
 from grader.course.options import Options
 from grader.errors import UserError
-from grader.files import write_whole
+from grader.files import walk, write_whole
 
 
 class Handout(Configurable):
@@ -93,8 +93,8 @@ def _package_files(package: str) -> dict[str, bytes]:
 
 
 def _files_under(folder: Path) -> list[Path]:
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return sorted(p for p in paths if not any(s[0] == "." or s == "__pycache__" for s in p.parts))
+    found = walk(folder, ["__pycache__"]) if folder.is_dir() else ()
+    return [path.relative_to(folder) for path in found if path.is_file()]
 
 
 def _pinned(name: str) -> str:

@@ -69,13 +69,13 @@ def read_sheet(path: Path, header_score: Callable[[list[str]], int], expected: s
         raise UserError(f"{path} is not a CSV file. In a spreadsheet, save it as “CSV UTF-8”.")
 
     lines = list(io.StringIO(text, newline=""))
-    score, _, start, delimiter = max(
+    score, start, _, delimiter = max(
         (
-            (header_score(cells := _cells(line[:100_000], delimiter)), len(cells), -i, delimiter)
+            (header_score(cells := _cells(line[:100_000], delimiter)), -i, len(cells), delimiter)
             for i, line in enumerate(lines[:_LINES_SEARCHED_FOR_HEADER])
             for delimiter in ",;\t|"
         ),
-        key=lambda candidate: (candidate[0], candidate[2], candidate[1]),
+        key=lambda candidate: candidate[:3],
         default=(0, 0, 0, ","),
     )
     if not score:

@@ -11,8 +11,7 @@ from tzlocal import get_localzone
 
 from grader.course import Course
 from grader.errors import UserError
-
-TIMESTAMP = "timestamp.txt"
+from grader.submissions.folder import TIMESTAMP
 
 
 def course_zone(course: Course) -> ZoneInfo:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from grader.files import Files
 from grader.lms import archives
 from grader.lms.archives import Member, Refused
-from grader.lms.times import TIMESTAMP
+from grader.submissions.folder import TIMESTAMP
 
 
 def unpack(

@@ -10,8 +10,9 @@ from grader.files import Files, digest, walk
 from grader.labs import Lab
 from grader.submissions.saved import NotGradable
 
+TIMESTAMP = "timestamp.txt"
 # nbgrader's exchange needs these beside the autograded notebook and the feedback.
-RECEIPTS = ("timestamp.txt", "submission_secret.txt")
+RECEIPTS = (TIMESTAMP, "submission_secret.txt")
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,11 @@ class Folder:
         return {name: self.files[name] for name in RECEIPTS if name in self.files}
 
     def timestamp(self) -> datetime | None:
-        text = self.files.get("timestamp.txt", b"").decode("utf-8-sig", "replace").strip()
+        text = self.files.get(TIMESTAMP, b"").decode("utf-8-sig", "replace").strip()
         try:
             return parse_utc(text) if text else None
         except (ValueError, OverflowError):
-            raise NotGradable(f"`timestamp.txt` holds {text[:40]!r}, not a time.") from None
+            raise NotGradable(f"`{TIMESTAMP}` holds {text[:40]!r}, not a time.") from None
 
 
 def read_folder(lab: Lab, student: str) -> Folder:
