@@ -5,8 +5,8 @@ from pathlib import Path
 
 from grader.course import Course
 from grader.errors import UserError
+from grader.feedback import write_pages
 from grader.files import write_whole
-from grader.grading import write_feedback
 from grader.lms.columns import find_target
 from grader.lms.filling import check_worksheet, fill
 from grader.lms.history import History
@@ -25,9 +25,8 @@ def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:
     if output.suffix.lower() not in (".csv", ".tsv", ".txt") or output.is_dir():
         raise UserError(f"The output is a CSV file, so call it {output.stem or 'marks'}.csv.")
 
-    write_feedback(course, lab)
     with course.lock(), course.gradebook() as gradebook:
-        marks = lab_marks(course, gradebook, lab)
+        marks = lab_marks(course, gradebook, lab, visit=write_pages)
         register, history = Register.load(course, gradebook), History.load(course, lab)
         if into:
             roster = read_roster(into, lab)

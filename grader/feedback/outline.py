@@ -6,7 +6,7 @@ The lab's prose and provided code are left out, apart from headings and written 
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.records.ledger import Mark, Marks
+from grader.records.ledger import CellMark, Marks
 from grader.records.record import Record
 from grader.running import Finding
 
@@ -17,7 +17,7 @@ Cell = dict[str, Any]
 class Requirement:
     name: str
     points: float
-    mark: Mark
+    mark: CellMark
     findings: list[Finding]
     measures: dict[str, float]
     test: Cell | None

@@ -1,7 +1,6 @@
 """Writing a student's feedback folder, unless it already says the same."""
 
 import json
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
@@ -18,11 +17,11 @@ _HEAD_BYTES = 400
 
 def write_pages(lab: Lab, student: str, standing: Standing, force: bool = False) -> None:
     record, marks = standing.record, standing.marks
-    assert record
-    if not record.lab_version:
+    if standing.pending or not (record and record.lab_version):
         return
     about = (record.submission_version, record.lab_version, record.notebooks, record.reason)
-    version = digest(about, asdict(marks), code_version("grader.feedback"))
+    shown = (marks.cells, marks.comments, marks.penalties, marks.seconds_late)
+    version = digest(about, shown, code_version("grader.feedback"))
     folder = lab.course.folder("feedback", lab.name, student)
     if not force and all(_is_version(folder / f"{n}.html", version) for n in lab.graded_names):
         return

@@ -60,19 +60,16 @@ def grade(
     return summary
 
 
-def write_feedback(
-    course: Course, name: str, students: Sequence[str] | None = None, force: bool = False
-) -> list[str]:
+def write_feedback(course: Course, name: str, students: Sequence[str], force: bool) -> list[str]:
     """Bring the feedback up to date without grading. Returns the students who are pending."""
     with course.lock(), course.gradebook() as gradebook:
         lab = Lab(course, name)
         ledger, pending = Ledger(gradebook, lab), []
-        for student in course.students(name) if students is None else students:
+        for student in students:
             standing = look_up(ledger, student)
+            write_pages(lab, student, standing, force)
             if standing.pending:
                 pending.append(student)
-            else:
-                write_pages(lab, student, standing, force)
     return pending
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbgrader import api
 from nbgrader.preprocessors import AssignLatePenalties
@@ -23,8 +23,7 @@ _RECORDS = Table(
 )
 
 
-@dataclass(frozen=True)
-class Mark:
+class CellMark(NamedTuple):
     auto: float | None
     score: float  # the manual mark if there is one, with any extra credit
     manual: bool
@@ -35,10 +34,12 @@ class Mark:
 class Marks:
     """What the gradebook holds for a submission. Cells are named by `LabNotebook.key`."""
 
-    cells: dict[str, Mark] = field(default_factory=dict)
+    cells: dict[str, CellMark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     penalties: dict[str, float | None] = field(default_factory=dict)  # for each notebook
     seconds_late: float = 0
+    submitted: datetime | None = None
+    due: datetime | None = None  # with any extension
 
 
 class Ledger:
@@ -134,16 +135,15 @@ class Ledger:
         columns = (grade.auto_score, grade.score, grade.manual_score, grade.needs_manual_grade)
         grades = self.db.execute(self._select(grade, ids, grade.cell_id, *columns))
         cells = {
-            self.keys[cell]: Mark(auto, score, manual is not None, awaiting)
+            self.keys[cell]: CellMark(auto, score, manual is not None, awaiting)
             for cell, auto, score, manual, awaiting in grades
         }
         texts = self.db.execute(self._select(comment, ids, comment.cell_id, comment.manual_comment))
         comments = {self.keys[cell]: text for cell, text in texts if text}
 
-        late = 0.0
-        if rows[0].timestamp and self.duedate:
-            due = self.duedate + (rows[0].extension or timedelta())
-            late = max((rows[0].timestamp - due).total_seconds(), 0)
+        time = rows[0].timestamp
+        due = self.duedate and self.duedate + (rows[0].extension or timedelta())
+        late = max((time - due).total_seconds(), 0) if time and due else 0
         penalties = {}
         for row in rows:
             name = self.notebooks[row.notebook_id]
@@ -152,7 +152,7 @@ class Ledger:
             if penalty != row.late_submission_penalty:
                 change = update(submitted).filter_by(id=row.id)
                 self.db.execute(change.values(late_submission_penalty=penalty))
-        return Marks(cells, comments, penalties, late)
+        return Marks(cells, comments, penalties, late, time, due)
 
     def _penalty(self, student: str, score: float, seconds_late: float) -> float | None:
         if not seconds_late:

@@ -1,5 +1,7 @@
 """The marks that may leave the course, and why each of the others may not."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,7 +9,9 @@ from nbgrader.api import Gradebook, MissingEntry
 
 from grader.course import Course
 from grader.errors import UserError
-from grader.records.status import Status, statuses
+from grader.labs import Lab
+from grader.records.ledger import Ledger
+from grader.records.status import Standing, Status, look_up
 
 NO_SUBMISSION = "no submission"
 AWAITS_MANUAL_MARK = "awaits a manual mark"
@@ -37,27 +41,40 @@ class LabMarks:
     students: dict[str, Mark]
 
 
-def lab_marks(course: Course, gradebook: Gradebook, lab: str) -> LabMarks:
-    """The result of everyone in the gradebook or in submitted/, with today's late penalties."""
+def lab_marks(
+    course: Course,
+    gradebook: Gradebook,
+    lab: str,
+    visit: Callable[[Lab, str, Standing], None] | None = None,
+) -> LabMarks:
+    """The result of everyone in the gradebook or in submitted/, with today's late penalties.
+
+    `visit` is shown each submission, so that a caller need not read them all again.
+    """
     try:
         maximum = gradebook.find_assignment(lab).max_score
     except MissingEntry as error:
         raise UserError(f"{lab} has no marks yet. Run `grader grade {lab}` first.") from error
-    states = statuses(course, lab)
-    submissions = {row.student_id: row for row in gradebook.assignment_submissions(lab)}
     marks = {student.id: Mark() for student in gradebook.students}
-    for student, status in states.items():
-        if status.state != "graded":
-            marks[student] = Mark(status, f"{status.state}: {status.reason}")
-            continue
-        row = submissions[student]
-        marks[student] = Mark(
-            status,
-            AWAITS_MANUAL_MARK if row.needs_manual_grade else "",
-            row.score,
-            row.late_submission_penalty or 0,
-            row.timestamp,
-            row.assignment.duedate and row.duedate,
-            row.total_seconds_late if row.assignment.duedate else 0,
-        )
+    ledger = Ledger(gradebook, Lab(course, lab))
+    for student in course.students(lab):
+        standing = look_up(ledger, student)
+        marks[student] = _mark(standing)
+        if visit:
+            visit(ledger.lab, student, standing)
     return LabMarks(lab, maximum, dict(sorted(marks.items())))
+
+
+def _mark(standing: Standing) -> Mark:
+    status, marks = standing.status, standing.marks
+    if status.state != "graded":
+        return Mark(status, f"{status.state}: {status.reason}")
+    return Mark(
+        status,
+        AWAITS_MANUAL_MARK if any(cell.awaiting for cell in marks.cells.values()) else "",
+        math.fsum(cell.score for cell in marks.cells.values()),
+        sum(filter(None, marks.penalties.values())),
+        marks.submitted,
+        marks.due,
+        marks.seconds_late,
+    )

@@ -3,14 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from grader.course import Course
 from grader.files import digest
 from grader.labs import Lab
 from grader.records.ledger import Ledger, Marks
 from grader.records.record import Record, Verdict
 from grader.submissions.folder import Folder, read_folder
-
-__all__ = ["Status", "Verdict", "statuses"]
 
 
 @dataclass(frozen=True)
@@ -19,17 +16,6 @@ class Status:
     reason: str = ""
     notes: list[str] = field(default_factory=list)
     tests: list[Verdict] = field(default_factory=list)
-
-
-def statuses(course: Course, lab: str) -> dict[str, Status]:
-    """The status of every student who has a folder for `lab` under submitted/.
-
-    It also brings the stored late penalties up to date with the marks, due date and extensions.
-    """
-    source = Lab(course, lab)
-    with course.gradebook() as gradebook:
-        ledger = Ledger(gradebook, source)
-        return {student: look_up(ledger, student).status for student in course.students(lab)}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pytest
 
 from grader.course import CONFIG_FILE, Course
 from grader.demo.synthetic import model_answers, submit
-from grader.records.status import statuses
+from grader.records.marks import lab_marks
 from labkit.checking.assess import assess
 from lib import rubrics
 from lib.rubrics.kit.specimens import define
@@ -67,7 +67,8 @@ def test_grader_gives_the_marks_and_diagnoses_that_the_self_check_foretells(lab,
 
     course = Course.load(tmp_path)
     assert recorded(course, lab) == expected
-    told = statuses(course, lab)
+    with course.gradebook() as gradebook:
+        told = {s: mark.status for s, mark in lab_marks(course, gradebook, lab).students.items()}
     assert {status.reason for status in told.values()} == {""}
     for student, mistakes in mistaken.items():
         found = {(test.exercise, f.code) for test in told[student].tests for f in test.findings}

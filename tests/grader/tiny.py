@@ -15,7 +15,7 @@ from nbformat import v4, write
 
 from grader.commands import grade, release
 from grader.course import Course
-from grader.records.status import statuses
+from grader.records.marks import lab_marks
 
 # One grey pixel.
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
@@ -161,7 +161,10 @@ class Tiny:
         return grade.grade(self.course, lab, **options)
 
     def statuses(self, lab="sums"):
-        return statuses(self.course, lab)
+        course = self.course
+        with course.gradebook() as gradebook:
+            marks = lab_marks(course, gradebook, lab).students
+        return {student: mark.status for student, mark in marks.items() if mark.status}
 
     def scores(self, student, lab="sums"):
         """The automatic score of each cell, as nbgrader reads it."""
