@@ -10,4 +10,4 @@ class Fault(BaseException):
 
 
 class Unsupported(BaseException):
-    """The test does something that cannot be done across the boundary."""
+    """The test cannot be scored, as when it does what cannot be done across the boundary."""

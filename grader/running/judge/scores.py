@@ -9,7 +9,7 @@ from numbers import Real
 from types import FrameType
 from typing import Any
 
-from grader.running.boundary.errors import Fault
+from grader.running.boundary.errors import Fault, Unsupported
 from grader.running.boundary.handles import is_handle, library_bases
 from grader.running.settings import Settings
 
@@ -28,7 +28,8 @@ def score_for(value: Any, points: float) -> float:
         return float(points)
     score = float(value)
     if score > points and not math.isclose(score, points):
-        raise Fault(f"A test gave {score:g} points, but is worth only {points:g}.")
+        # It may be the student's value, so the other tests must still count.
+        raise Unsupported(f"the test ended with {score:g}, but is worth only {points:g}")
     return min(score, float(points)) if score > 0 else 0.0
 
 

@@ -172,6 +172,18 @@ def test_a_test_that_fails_the_model_answer_awaits_a_manual_mark(graded, capsys)
     assert "awaits your instructor" in graded.page("all-right")
 
 
+def test_an_answer_that_ends_a_test_above_its_points_can_be_marked_by_hand(tiny, capsys):
+    tiny.write_source("sums", [*t.sums_cells(), t.hidden_test("mean-part", 1, "mean([1])")])
+    tiny.submit("returns-too-much", mean=f"def mean(numbers):\n    return {t.HIDDEN_INPUT}")
+    assert tiny.grade() == 1
+    assert "but is worth only 1" in capsys.readouterr().out
+    assert awaiting(tiny, "returns-too-much") == {"mean-part"}
+    assert "ended with" not in tiny.page("returns-too-much")
+    tiny.mark("returns-too-much", "mean-part", 0)
+    assert tiny.grade() == 0
+    assert total(tiny, "returns-too-much") == 3
+
+
 def test_a_fault_in_a_hidden_package_is_not_graded_and_not_shown(graded):
     graded.write("answers/__init__.py", t.ANSWERS.replace("return sum(numbers)", "secret_typo"))
     assert graded.grade() == 1

@@ -449,6 +449,12 @@ def test_the_last_expression_is_partial_credit(grade, last, score):
     assert scores(grade(check(f"import numpy as np, torch\n{last}", points=2))) == [score]
 
 
+def test_a_result_above_the_points_leaves_only_that_test_unscored(grade):
+    result = grade(answer("def f(x): return x"), check("f(3)", points=2), check("assert f(1)"))
+    assert scores(result) == [None, 1]
+    assert "worth only 2" in result.cells[1].unsupported
+
+
 @pytest.mark.parametrize(
     "test",
     [
@@ -483,7 +489,6 @@ def test_what_cannot_cross_is_unsupported_and_not_zero(grade, test):
         (hidden("import not_installed"), "not_installed"),
         (hidden("from answers import absent"), "absent"),
         (check("assert (("), "not valid Python"),
-        (check("3", points=2), "worth only 2"),
     ],
 )
 def test_a_fault_of_the_course_is_not_graded(grade, test, fault):
