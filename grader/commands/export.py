@@ -33,7 +33,7 @@ def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:
             target = find_target(roster, lab, column)
             if roster.system == history.system == "Moodle":
                 check_worksheet(roster, lab, register)
-            filling = fill(roster, target, marks, register)
+            filling = fill(roster, target, marks, register, history)
             sheet = roster.sheet.filled(target.column, filling.cells)
             written, blank, notes = filling.students, filling.blank, filling.notes
             where = f"in “{roster.sheet.header[target.column]}”, out of {target.points:g}"

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 
 from grader.errors import UserError
 from grader.lms.columns import Target
+from grader.lms.history import History, Receipt
 from grader.lms.people import participant_kind
 from grader.lms.register import Register
 from grader.lms.rosters import Roster
 from grader.lms.sheets import number
 from grader.records.marks import LabMarks, Mark
+
+_NAMESAKES_WORK = "holds a namesake's upload; import again with the whole worksheet as --roster"
 
 
 @dataclass
@@ -22,7 +25,9 @@ class Filling:
     notes: list[str] = field(default_factory=list)
 
 
-def fill(roster: Roster, target: Target, marks: LabMarks, register: Register) -> Filling:
+def fill(
+    roster: Roster, target: Target, marks: LabMarks, register: Register, history: History
+) -> Filling:
     """Match rows to students and scale their marks. `register` learns what the rows say."""
     if not marks.maximum:
         raise UserError(f"{marks.lab} carries no marks, so there is nothing to scale.")
@@ -33,8 +38,11 @@ def fill(roster: Roster, target: Target, marks: LabMarks, register: Register) ->
         student = match.student or entry.person.name or f"row {entry.row + 1}"
         mark = marks.students.get(match.student or "", Mark())
         present = roster.sheet.rows[entry.row][target.column]
+        receipt = history.receipts.get(match.student or "", Receipt(""))
         if match.candidates:
             filling.blank[f"could be {' or '.join(match.candidates)}"].append(student)
+        elif receipt.is_anothers(entry.person.keys.get(participant_kind(marks.lab))):
+            filling.blank[_NAMESAKES_WORK].append(student)
         elif mark.score is None:
             filling.blank[mark.withheld].append(student)
         elif present not in ("", "-") and number(present) is None:

@@ -44,6 +44,11 @@ class Receipt:
     packed: str = ""
     flagged_late: bool = False
     return_prefix: str = ""
+    participant: str = ""  # its Moodle number, if only a name said whose it is
+
+    def is_anothers(self, participant: str | None) -> bool:
+        """Whether the name misled, and the upload is a namesake's."""
+        return bool(participant and self.participant and participant != self.participant)
 
 
 @dataclass

@@ -11,7 +11,7 @@ from grader.lms.archives import Refused
 from grader.lms.downloads import Download, Upload, recognise
 from grader.lms.history import History
 from grader.lms.people import participant_kind
-from grader.lms.placing import Outcome, place
+from grader.lms.placing import Outcome, place, withdraw
 from grader.lms.register import Register
 from grader.lms.rosters import Entry, Roster
 from grader.lms.sheets import label
@@ -43,7 +43,8 @@ def import_download(course: Course, lab: str, path: Path, roster: Roster | None)
             entries = _apply_worksheet(course, lab, download, roster, summary) if roster else []
             if download.system == "Moodle" and not any(u.time for u in download.uploads):
                 summary.notes.append(
-                    "No times were imported. For those, give the grading worksheet as --roster."
+                    "No times were imported, and only names say who is who. "
+                    "To mend both, give the grading worksheet as --roster."
                 )
             with course.lock():
                 uploads = _identify(course, download, entries, summary)
@@ -135,7 +136,13 @@ def _place_all(
 ) -> None:
     history = History.load(course, lab)
     other_labs = set(course.labs()) - {lab}
+    kind = participant_kind(lab)
+    owners = {u.person.keys.get(kind): student for student, sent in uploads.items() for u in sent}
     try:
+        for student, receipt in list(history.receipts.items()):
+            if (owner := owners.get(receipt.participant, student)) != student:
+                withdraw(course, lab, student, history)
+                summary.notes.append(f"The upload that {student} had is {owner}'s, and was moved.")
         for student, sent in uploads.items():
             # Newest first, so that an earlier attempt is never the submission, even for a moment.
             sent.sort(key=lambda u: u.time.timestamp() if u.time else u.serial or 0, reverse=True)

@@ -13,6 +13,7 @@ from grader.files import Files, digest
 from grader.lms.archives import Refused
 from grader.lms.downloads import Upload
 from grader.lms.history import History, Receipt, imported
+from grader.lms.people import participant_kind
 from grader.lms.times import read_timestamp, write_timestamp
 
 Outcome = Literal["new", "replaced", "unchanged", "older"]
@@ -29,6 +30,9 @@ def place(
     )
     new = Receipt(digest(files), upload.serial, packed, upload.flagged_late, upload.return_prefix)
     old = history.receipts.get(student, Receipt(""))
+    participant = upload.person.keys.get(participant_kind(lab))
+    if participant and len(upload.person.keys) == 1:
+        new.participant = participant
     seen = history.seen.setdefault(student, [])
     content_seen = any(line.startswith(new.digest) for line in seen)
     sighting = f"{new.digest} {upload.time or upload.serial or ''}".strip()
@@ -45,7 +49,7 @@ def place(
         late = new.flagged_late and (old.flagged_late or new.serial == old.serial)
         new = new if (new.serial or 0) >= (old.serial or 0) else old
         new.packed, new.flagged_late = max(packed, old.packed), late
-    elif _is_newer(
+    elif old.is_anothers(participant) or _is_newer(
         [(upload.time, read_timestamp(folder)), (new.serial, old.serial), (packed, old.packed)],
         content_seen,
     ):
@@ -59,6 +63,13 @@ def place(
     if sighting not in seen:
         seen.append(sighting)
     return outcome
+
+
+def withdraw(course: Course, lab: str, student: str, history: History) -> None:
+    """Move aside a submission that has turned out to be someone else's."""
+    if (folder := course.folder("submitted", lab, student)).is_dir():
+        move(folder, _spare_folder(course, lab, student))
+    del history.receipts[student], history.seen[student]
 
 
 def _is_newer(clocks: list[tuple[Any, Any]], content_seen: bool) -> bool:

@@ -160,6 +160,25 @@ def test_a_row_with_a_students_number_and_another_name_gets_no_mark(course):
     assert column(sheet, "Full name", "Grade") == {"Someone Else": ""}
 
 
+def test_a_student_does_not_get_the_mark_of_a_namesakes_upload(course, capsys):
+    work = json.dumps(course.notebook())
+    run_import(
+        course.course,
+        {"known/essay.ipynb": "{}"},
+        "essay",
+        "id,name,email\nknown,Same Name,known@example.edu\n",
+    )
+    run_import(course.course, {moodle("Same Name", 11, "sums.ipynb"): work}, "sums")
+    course.grade(student="known")
+    rows = [(1, "All Right", "", "-"), (12, "Same Name", "known@example.edu", "-")]
+    _, sheet = export(course, worksheet(*rows))
+    assert [*column(sheet, "Identifier", "Grade").values()] == ["100.00", ""]
+    assert "holds a namesake's upload" in capsys.readouterr().out
+
+    _, sheet = export(course, worksheet(*rows, (11, "Same Name", "other@example.edu", "-")))
+    assert column(sheet, "Identifier", "Grade")["Participant 12"] == ""
+
+
 @pytest.mark.parametrize(
     ("sheet", "cause"),
     [

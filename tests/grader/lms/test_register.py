@@ -84,6 +84,30 @@ def test_a_namesake_in_a_later_download_replaces_nobodys_work(bare_course, name)
     assert sorted(submitted(bare_course).values()) == ["elder", "younger"]
 
 
+def test_a_worksheet_takes_back_an_upload_that_a_name_gave_to_the_wrong_student(bare_course):
+    elder = [(number, *TWINS[0], "-") for number in (1, 12)]
+    run_import(bare_course, {moodle("Same Name", 1): "elder 1"}, roster=worksheet(elder[0]))
+    run_import(bare_course, {moodle("Same Name", 11): "younger 2"}, "lab02")
+    both = {moodle("Same Name", 11): "younger 2", moodle("Same Name", 12): "elder 2"}
+    run_import(bare_course, both, "lab02", worksheet(elder[1]), when=(2027, 1, 1, 0, 0, 0))
+    assert submitted(bare_course) == {
+        "elder/lab01/work.ipynb": "elder 1",
+        "elder/lab02/work.ipynb": "elder 2",
+        "same-name/lab02/work.ipynb": "younger 2",
+    }
+
+
+def test_an_upload_that_a_roster_gives_to_another_student_leaves_the_first(bare_course):
+    run_import(bare_course, {moodle("Same Name", 1): "elder 1"}, roster="id\nyounger\n")
+    second = {moodle("Same Name", 11): "younger 2"}
+    run_import(bare_course, second, "lab02")
+    run_import(bare_course, second, "lab02", "id,participant\nyounger,11\n")
+    assert submitted(bare_course) == {
+        "same-name/lab01/work.ipynb": "elder 1",
+        "younger/lab02/work.ipynb": "younger 2",
+    }
+
+
 def test_a_student_number_that_two_people_typed_identifies_neither(bare_course):
     for lab, who in [("lab01", ["first", "second"]), ("lab02", ["third"])]:
         files = gradescope(*((w, TIME, [(w, "N/A", f"{w}@example.edu")], w) for w in who))
