@@ -1,5 +1,6 @@
 """`grader demo`: a whole lab's grading, on a synthetic class in a scratch course."""
 
+from functools import partial
 from pathlib import Path
 
 from grader import grading, handout, releasing
@@ -18,12 +19,13 @@ def run(folder: Path, lab: str | None) -> int:
     submit_class(course, lab)
     students = course.students(lab)
     print(f"Grading {len(students)} synthetic submissions, each named by what it does.", flush=True)
+    grade = partial(grading.grade, course, lab)
     try:
-        summary = grading.grade(course, lab, students)
+        summary = grade(students)
     except CannotConfine:
         print("This system cannot confine code. The demo's is the course's own, so it runs anyway.")
-        course.config.Grader.confine = False
-        summary = grading.grade(course, lab, students)
+        grade = partial(grade, unconfined=True)
+        summary = grade(students)
 
     with course.gradebook() as gradebook:
         marks = lab_marks(course, gradebook, lab)
@@ -32,7 +34,7 @@ def run(folder: Path, lab: str | None) -> int:
     # Drawing takes most of a run's time, so only the pages to be opened get every figure.
     shown = {"feedback on mistakes": _most_instructive(marks), "full marks": MODEL}
     print("\nDrawing two submissions' figures, and writing the class report.", flush=True)
-    grading.grade(course, lab, sorted(set(shown.values())), all_cells=True)
+    grade(sorted(set(shown.values())), all_cells=True)
     pages = {
         what: page
         for what, student in shown.items()

@@ -46,9 +46,9 @@ def scratch_course(folder: Path) -> Course:
     elif folder.is_dir() and any(folder.iterdir()):
         raise UserError(f"{folder} was not made by the demo. Name a new folder: grader demo DIR")
     create_course(folder)
-    _note_students(folder, [])
     with (folder / CONFIG_FILE).open("a") as config:
         config.write(_ISOLATION)
+    _note_students(folder, [])
     return Course.load(folder)
 
 
@@ -91,9 +91,13 @@ def _clear(folder: Path) -> None:
     made = [path for path in folder.iterdir() if path.name in _MADE_BY_DEMO]
     added = [path for path in folder.glob("[!.]*") if path not in made]
     added += [path for path in folder.glob("submitted/[!.]*") if path.name not in synthetic]
+    # The marker is written after the release, so anything later is somebody's edit.
+    written = [folder / CONFIG_FILE, *folder.glob("source/*/*"), *folder.glob("release/*/*")]
+    made_at = (folder / _MARKER).stat().st_mtime_ns
+    added += [path for path in written if path.is_file() and path.stat().st_mtime_ns > made_at]
     if added:
         raise UserError(
-            f"The demo would start {folder} afresh, but it did not make {added[0]}. "
+            f"The demo would start {folder} afresh, but {added[0]} is new or has been changed. "
             "Move that away, or name a new folder: grader demo DIR"
         )
     for path in made:

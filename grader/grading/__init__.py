@@ -1,6 +1,7 @@
 """Bringing a lab's marks and feedback up to date."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tqdm import tqdm
 
@@ -25,8 +26,12 @@ def grade(
     all_cells: bool = False,
     feedback: bool = True,
     scheduler: str | None = None,
+    unconfined: bool = False,
 ) -> Summary:
-    """Grade those of `students` whose record does not hold, and leave the others as they are."""
+    """Grade those of `students` whose record does not hold, and leave the others as they are.
+
+    `unconfined` is for the course's own code, which gets the same marks either way.
+    """
     with course.lock(), course.gradebook() as gradebook:
         lab, summary = Lab(course, name), Summary(name)
         all_cells = all_cells or lab.options.all_cells
@@ -49,7 +54,10 @@ def grade(
         if not (due or set_aside):
             return summary
 
-        with Pool(lab.options.running, scheduler=scheduler) as pool:
+        settings = lab.options.running
+        with Pool(
+            replace(settings, confine=False) if unconfined else settings, scheduler=scheduler
+        ) as pool:
             save_cells(gradebook, lab)
             model = check_model(lab, pool)
             due += [s for s, tests in set_aside.items() if tests != sorted(model.set_aside)]

@@ -8,6 +8,7 @@ from grader import grading
 from grader.cli import main
 from grader.course import creating
 from grader.running import CannotConfine
+from tests.grader.tiny import Tiny
 
 
 @pytest.fixture
@@ -39,6 +40,17 @@ def test_it_runs_again_but_never_deletes_real_work_or_touches_a_real_gradebook(t
         added.rmdir()
 
 
+@pytest.mark.parametrize(
+    "name", ["release/sums/sums.ipynb", "source/new/new.ipynb", "nbgrader_config.py"]
+)
+def test_it_never_deletes_what_was_edited_there(demo, name, capsys):
+    assert main(["demo", "--lab", "sums"]) == 0
+    edited = Tiny(demo).write(name, "# my work")
+    assert main(["demo"]) == 2
+    assert f"{name} is new or has been changed" in capsys.readouterr().err
+    assert edited.read_text() == "# my work"
+
+
 def test_a_folder_that_it_did_not_make_is_refused(tiny, demo, capsys):
     before = sorted(tiny.root.rglob("*"))
     assert main(["demo", str(tiny.root)]) == 2
@@ -56,3 +68,8 @@ def test_it_runs_where_the_system_cannot_confine(demo, monkeypatch, capsys):
     assert main(["demo", "--lab", "sums"]) == 0
     assert re.search(r"cannot confine(.|\n)*model-answer +5", capsys.readouterr().out)
     assert "confine" not in (demo / "nbgrader_config.py").read_text()
+    assert {status.state for status in Tiny(demo).statuses().values()} == {"graded"}
+
+    Tiny(demo).submit("real-student")
+    monkeypatch.chdir(demo)
+    assert main(["grade", "sums"]) == 2
