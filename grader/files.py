@@ -1,6 +1,7 @@
 """Folders as dictionaries from relative path to content."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatch
@@ -60,6 +61,12 @@ def write_whole(path: Path, content: bytes, mode: int | None = None) -> None:
     if mode:
         draft.chmod(mode)
     draft.replace(path)
+
+
+def unused_folder(parent: Path) -> Path:
+    """The first of `parent`/1, `parent`/2 and so on that does not exist. `parent` is made."""
+    parent.mkdir(parents=True, exist_ok=True)
+    return next(path for n in itertools.count(1) if not (path := parent / str(n)).exists())
 
 
 def holds(path: Path, content: bytes) -> bool:

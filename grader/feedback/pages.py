@@ -8,9 +8,10 @@ import jinja2
 
 from grader.feedback import markup
 from grader.feedback.outline import outline
-from grader.files import code_version, digest
+from grader.files import code_version, digest, walk
 from grader.labs import Lab
 from grader.records.status import Standing
+from grader.submissions.folder import RECEIPTS
 
 _HEAD_BYTES = 400
 
@@ -25,7 +26,10 @@ def write_pages(lab: Lab, student: str, standing: Standing, force: bool = False)
     folder = lab.course.folder("feedback", lab.name, student)
     if not force and all(_is_version(folder / f"{n}.html", version) for n in lab.graded_names):
         return
-    files = standing.folder.receipts
+    # What an instructor has put beside the pages, such as a marked-up PDF, stays.
+    added = walk(folder, ["*.html", *RECEIPTS]) if folder.is_dir() else ()
+    files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in added if p.is_file()}
+    files |= standing.folder.receipts
     for name in lab.graded_names:
         page = None
         if not record.reason:

@@ -11,8 +11,6 @@ from pathlib import Path
 from string import Template
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-import nbformat
-from nbgrader.utils import compute_checksum, is_solution
 from traitlets import List, Unicode
 from traitlets.config import Configurable
 
@@ -20,6 +18,7 @@ from grader.course import Course
 from grader.course.options import Options
 from grader.errors import UserError
 from grader.files import walk, write_whole
+from grader.releasing.tried import has_answers
 
 
 class Handout(Configurable):
@@ -71,17 +70,12 @@ def _released_files(course: Course) -> Iterator[tuple[str, bytes]]:
         for path in _files_under(release):
             # Anything else was left there by someone trying the lab, and may hold answers.
             if (course.folder("source", lab) / path).is_file():
-                if path.suffix == ".ipynb" and _has_answers(release / path):
+                if path.suffix == ".ipynb" and has_answers(release / path):
                     raise UserError(
                         f"Someone has written answers in {release / path}, so no handout was made. "
-                        f"`grader release {lab}` makes it blank again."
+                        f"`grader release {lab}` sets that copy aside and makes a blank one."
                     )
                 yield f"{lab}/{path.as_posix()}", (release / path).read_bytes()
-
-
-def _has_answers(notebook: Path) -> bool:
-    cells = filter(is_solution, nbformat.read(notebook, as_version=4).cells)
-    return any(compute_checksum(cell) != cell.metadata.nbgrader.get("checksum") for cell in cells)
 
 
 def _package_files(package: str) -> dict[str, bytes]:

@@ -1,7 +1,6 @@
 """Put an upload in `submitted/` if it is the student's newest. Nothing is ever deleted."""
 
 import errno
-import itertools
 import tempfile
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +8,7 @@ from shutil import move
 from typing import Any, Literal
 
 from grader.course import Course
-from grader.files import Files, digest
+from grader.files import Files, digest, unused_folder
 from grader.lms.archives import Refused
 from grader.lms.downloads import Upload
 from grader.lms.history import History, Receipt, imported
@@ -78,8 +77,7 @@ def _is_newer(clocks: list[tuple[Any, Any]], content_seen: bool) -> bool:
 
 
 def _spare_folder(course: Course, lab: str, student: str) -> Path:
-    numbered = (imported(course) / "earlier" / student / lab / str(n) for n in itertools.count(1))
-    return next(folder for folder in numbered if not folder.exists())
+    return unused_folder(imported(course) / "earlier" / student / lab)
 
 
 def _store(
@@ -100,7 +98,6 @@ def _store(
         if time:
             write_timestamp(draft, time)
         if aside:
-            aside.parent.mkdir(parents=True, exist_ok=True)
             move(folder, aside)
         folder.parent.mkdir(parents=True, exist_ok=True)
         move(draft, folder)

@@ -12,6 +12,7 @@ from grader.labs.model import ModelCheck, check_model, passed_before
 from grader.records.cells import save_cells
 from grader.releasing.generated import generate, generated_before, note_generated
 from grader.releasing.leaks import refuse_leaks
+from grader.releasing.tried import set_aside
 from grader.running import CannotConfine, Pool, Settings
 
 
@@ -33,6 +34,7 @@ def release(course: Course, names: Sequence[str]) -> dict[str, ModelCheck]:
         with course.gradebook() as gradebook:
             for lab in labs:
                 save_cells(gradebook, lab)
+                set_aside(lab, files[lab])
                 course.write("release", lab.name, ".", files[lab])
                 note_generated(lab)
     return checks

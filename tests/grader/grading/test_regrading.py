@@ -96,6 +96,14 @@ def test_a_changed_resubmission_alone_is_graded_afresh(graded, capsys):
     assert awaiting(graded, "adds-one") == {"total-right"}
 
 
+def test_a_file_put_beside_the_feedback_survives_regrading(graded):
+    notes = graded.write("feedback/adds-one/sums/notes.pdf", "by hand")
+    graded.submit("adds-one")
+    graded.grade()
+    assert '"total-mark">5 / 5' in graded.page("adds-one")
+    assert notes.read_text() == "by hand"
+
+
 def test_a_broken_resubmission_leaves_no_old_automatic_mark(graded):
     graded.mark("all-right", "mean-right", 1)
     graded.write("submitted/all-right/sums/sums.ipynb", "{")

@@ -45,6 +45,16 @@ def test_the_release_has_no_trace_of_a_solution_or_a_run(tiny):
     assert contents(tiny.root / "release") == clean
 
 
+@pytest.mark.parametrize("name", ["sums.ipynb", "sums-Copy1.ipynb", ".git/HEAD"])
+def test_work_done_in_the_release_is_set_aside(tiny, name):
+    clean = contents(tiny.root / "release")
+    work = tiny.write(f"release/sums/{name}", tiny.notebook()).read_bytes()
+    assert tiny.release() == tiny.release() == 0
+    assert contents(tiny.root / "release") == clean
+    (aside,) = tiny.root.glob("set-aside/*/*")
+    assert (aside / name).read_bytes() == work
+
+
 def test_a_source_without_cell_ids_is_released_the_same_each_time(tiny):
     source = json.loads((tiny.root / "source/sums/sums.ipynb").read_text())
     for cell in source["cells"]:
