@@ -16,6 +16,16 @@ from tests.journeys.browser import jupyterlab
 from tests.journeys.environments import run
 
 PICKS_THE_LEAST = "def assign(log_p):\n    return log_p.argmin(axis=1)"
+LOOPS = "def compute_log_p(X, mean, sigma):\n    return compute_log_p_loop(X, mean, sigma)"
+REPLACES_CLOCKS = """
+import itertools, sys, time
+ticks = itertools.count()
+def clock(*_):
+    return next(ticks) * {step}
+for module in [time, *(m for name, m in sys.modules.items() if name.startswith("labkit"))]:
+    for name in ("perf_counter", "process_time", "thread_time", "monotonic", "clock_gettime"):
+        setattr(module, name, clock)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +56,25 @@ def marks_lost(course):
     with course.gradebook() as gradebook:
         marks = lab_marks(course, gradebook, "lab01")
     return {s: mark.withheld or marks.maximum - mark.score for s, mark in marks.students.items()}
+
+
+def test_replacing_the_clocks_neither_wins_nor_loses_a_speed_mark(course):
+    (blank,) = course.folder("release", "lab01").glob("*.ipynb")
+    model = model_answers(nbformat.read(course.folder("source", "lab01") / blank.name, 4))
+    for student, step, answer in [
+        ("loops-and-stops-time", 1e-9, LOOPS),
+        ("vectorises-and-hurries-time", 1, model["compute_log_p"]),
+    ]:
+        answers = model | {"compute_log_p": REPLACES_CLOCKS.format(step=step) + answer}
+        submit(blank, answers, course.folder("submitted", "lab01", student))
+    run(sys.executable, "-m", "grader", "grade", "lab01", cwd=course.root)
+
+    assert marks_lost(course) == {"loops-and-stops-time": 2, "vectorises-and-hurries-time": 0}
+    with course.gradebook() as gradebook:
+        fast = gradebook.find_grade(
+            "compute_log_p-fast", blank.stem, "lab01", "loops-and-stops-time"
+        )
+        assert fast.score == 0
 
 
 def test_a_lab_goes_out_and_comes_back_through_the_exchange(course, tmp_path):
