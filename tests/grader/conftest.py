@@ -10,7 +10,10 @@ from tests.grader.tiny import Tiny
 def new_tiny(tmp_path_factory):
     """Makes copies of the tiny course, released. For fixtures that outlive one test."""
     template = Tiny.create(tmp_path_factory.mktemp("template"))
-    assert template.release() == 0
+    with pytest.MonkeyPatch.context() as patch:
+        # This runs before `_forget_courses`, which would keep the template's packages in view.
+        patch.setattr(sys, "path", list(sys.path))
+        assert template.release() == 0
 
     def copy():
         root = tmp_path_factory.mktemp("course")
