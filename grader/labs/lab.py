@@ -1,6 +1,6 @@
 """One lab as it stands under source/. Everything is worked out when it is first needed."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -68,13 +68,13 @@ class Lab:
         shared = [config.IncludeHeaderFooter.get(part) for part in ("header", "footer")]
         shared = [root / name for name in (*shared, "autotests.yml") if name]
         # Moving a course, or drawing its illustrations, changes no mark.
-        options = asdict(self.options) | {"all_cells": None}
-        options["running"]["hidden_paths"] = None
+        running = replace(self.options.running, hidden_paths=())
+        options = replace(self.options, running=running, all_cells=False)
         return digest(
             cells,
             self.files,
             [path.read_bytes() for path in shared if path.is_file()],
-            options,
+            asdict(options),
             self.own_files,
             reference_version(self.options.running),
             code_version("grader.submissions"),
