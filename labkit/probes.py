@@ -36,10 +36,13 @@ Trial = dict[str, Any]
 # Watching slows a call severalfold, and a borrowed answer shows within the first calls.
 WATCHED_EVENTS = 20_000
 
+# A list of these is converted in one step, so that returning a list costs no speed marks.
+NUMBERS = {float, np.float64, np.float32}
+
 
 def observe(f: Any, trials: list[Trial]) -> list[dict[str, Any]]:
     """For each trial: the output or the error, the inputs changed, and any banned call."""
-    mentioned = {name for code in _code(f) for name in code.co_names if "." not in name}
+    mentioned = _borrowed_names(f)
     observations = []
     with _seeded(any(trial["tensors"] for trial in trials)):
         for trial in trials:
@@ -283,7 +286,7 @@ def _plain(value: Any) -> Any:
         return None
     if hasattr(value, "detach"):
         value = value.detach().resolve_conj().numpy()
-    elif isinstance(value, list | tuple) and not all(isinstance(v, float) for v in value):
+    elif isinstance(value, list | tuple) and not set(map(type, value)) <= NUMBERS:
         items = [_plain(item) for item in value]
         even = len({item.shape if isinstance(item, np.ndarray) else None for item in items}) == 1
         if not (even and isinstance(items[0], np.ndarray)):
@@ -326,6 +329,15 @@ def _code(f: Any) -> set[CodeType]:
             helpers = [h for n in named if isinstance(n, FunctionType) for h in _functions(n)]
             pending += [h.__code__ for h in helpers if h.__globals__ is namespace]
     return found
+
+
+def _borrowed_names(f: Any) -> set[str]:
+    """The attributes and globals that f names, apart from the student's own helpers."""
+    own = _code(f)
+    helpers = {("LOAD_GLOBAL", code.co_name) for code in own}
+    steps = (step for code in own for step in dis.get_instructions(code))
+    named = {(step.opname, step.argval) for step in steps if step.opcode in dis.hasname}
+    return {name for _, name in named - helpers if "." not in name}
 
 
 def _globals_read(code: CodeType) -> list[str]:

@@ -94,6 +94,7 @@ def test_a_harmless_notebook_variable_is_not_blamed(check):
     "body",
     [
         f"{START}return ({C} - {Q} / 2).tolist()",
+        f"{START}return list(({C} - {Q} / 2).astype(np.float32))",
         f"{START}import torch\nreturn torch.tensor({C} - {Q} / 2, requires_grad=True)",
         f"{START}import warnings\nwarnings.warn('x'); print(A / 0)\nreturn {C} - {Q} / 2",
         f"{START}import scipy.stats\nreturn {C} - {Q} / 2",

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lib.rubrics import lab01
+from lib.rubrics import lab01, lab02
 
 
 def test_feedback_quotes_no_hidden_input_that_an_error_repeats(capsys):
@@ -42,3 +42,23 @@ def test_an_earlier_exercise_that_would_end_the_process_is_never_called(capsys):
     for requirement in lab01.compute_log_p.marks:
         lab01.compute_log_p.require(notebook["compute_log_p"], requirement)
     assert "FEEDBACK" not in capsys.readouterr().out
+
+
+def test_a_students_own_helper_may_have_a_banned_name_but_not_call_its_namesake(capsys):
+    notebook = {}
+    exec(
+        "import torch\n"
+        "def multivariate_normal(n, cov):\n"
+        "    return torch.randn(n, len(cov)) @ torch.linalg.cholesky(cov).T\n"
+        "def sample_mvn(n, mean, cov): return mean + multivariate_normal(n, cov)",
+        notebook,
+    )
+    assert "multivariate_normal" in lab02.sample_mvn.banned
+    lab02.sample_mvn.require(notebook["sample_mvn"], "tilted")
+    exec(
+        "def multivariate_normal(n, cov): return rng.multivariate_normal([0, 0], cov, n)", notebook
+    )
+    notebook["rng"] = np.random.default_rng(0)
+    with pytest.raises(AssertionError):
+        lab02.sample_mvn.require(notebook["sample_mvn"], "tilted")
+    assert "[banned-call]" in capsys.readouterr().out
