@@ -54,11 +54,11 @@ def test_a_students_own_helper_may_have_a_banned_name_but_not_call_its_namesake(
         notebook,
     )
     assert "multivariate_normal" in lab02.sample_mvn.banned
-    lab02.sample_mvn.require(notebook["sample_mvn"], "tilted")
+    lab02.sample_mvn.require(notebook["sample_mvn"], "upright")
     exec(
         "def multivariate_normal(n, cov): return rng.multivariate_normal([0, 0], cov, n)", notebook
     )
     notebook["rng"] = np.random.default_rng(0)
     with pytest.raises(AssertionError):
-        lab02.sample_mvn.require(notebook["sample_mvn"], "tilted")
+        lab02.sample_mvn.require(notebook["sample_mvn"], "upright")
     assert "[banned-call]" in capsys.readouterr().out
