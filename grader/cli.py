@@ -5,12 +5,14 @@ importing nbgrader takes seconds. Its `run` takes the arguments by name and retu
 """
 
 import argparse
+import gc
 import importlib
 import logging
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 
 from grader.errors import UserError
 
@@ -73,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
     logging.basicConfig(format="%(message)s")
     try:
-        command = importlib.import_module(f"grader.commands.{arguments.pop('command')}")
+        command = _load(arguments.pop("command"))
         return command.run(**arguments)
     except (UserError, OSError) as error:
         print(f"grader: {error}", file=sys.stderr)
@@ -81,3 +83,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("\ngrader: interrupted. Run the same command again to finish.", file=sys.stderr)
         return 128 + signal.SIGINT
+
+
+def _load(command: str) -> ModuleType:
+    """Import a subcommand, which is most of the time that a small job takes."""
+    # jsonschema can do without this parser of IRIs, and building it is half of the wait.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        return importlib.import_module(f"grader.commands.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()
