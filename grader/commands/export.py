@@ -24,6 +24,14 @@ def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:
         raise UserError("--column chooses a column of the sheet given with --into.")
     if output.suffix.lower() not in (".csv", ".tsv", ".txt") or output.is_dir():
         raise UserError(f"The output is a CSV file, so call it {output.stem or 'marks'}.csv.")
+    feedback = output.with_name(f"{output.stem}-feedback.zip")
+    # An earlier export has its feedback beside it, and a sheet filled in place loses nothing.
+    replaceable = feedback.exists() or (into and into.resolve() == output.resolve())
+    if output.is_file() and output.stat().st_size and not replaceable:
+        raise UserError(
+            f"{output} exists, and may not be an earlier export. "
+            "Choose another name, or fill it in with --into."
+        )
 
     with course.lock(), course.gradebook() as gradebook:
         marks = lab_marks(course, gradebook, lab, visit=write_pages)
@@ -46,7 +54,6 @@ def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:
                 if mark.withheld:
                     blank[mark.withheld].append(student)
         write_whole(output, sheet)
-        feedback = output.with_name(f"{output.stem}-feedback.zip")
         prefixes = return_prefixes(lab, history, register)
         write_whole(feedback, pack_feedback(course, lab, written, prefixes))
 
@@ -62,4 +69,6 @@ def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:
         print("No mark is written for:")
     for reason, students in blank.items():
         print(f"  {reason.rstrip('.')} ({len(students)}): {', '.join(students)}")
+    if any(mark.status and mark.status.state == "pending" for mark in marks.students.values()):
+        print(f"For the pending work, run `grader grade {lab}` and export again.")
     return 1 if blank.keys() - {NO_SUBMISSION} else 0

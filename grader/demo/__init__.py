@@ -86,15 +86,19 @@ def _note_students(folder: Path, students: list[str]) -> None:
     (folder / _MARKER).write_text(json.dumps({"version": 1, "students": students}))
 
 
+def _edited(folder: Path) -> list[Path]:
+    paths = [folder / CONFIG_FILE, *folder.glob("source/*/[!.]*"), *folder.glob("release/*/[!.]*")]
+    made_at = (folder / _MARKER).stat().st_mtime_ns
+    return [path for path in paths if path.is_file() and path.stat().st_mtime_ns > made_at]
+
+
 def _clear(folder: Path) -> None:
     synthetic = json.loads((folder / _MARKER).read_text())["students"]
     made = [path for path in folder.iterdir() if path.name in _MADE_BY_DEMO]
     added = [path for path in folder.glob("[!.]*") if path not in made]
     added += [path for path in folder.glob("submitted/[!.]*") if path.name not in synthetic]
-    # The marker is written after the release, so anything later is somebody's edit.
-    written = [folder / CONFIG_FILE, *folder.glob("source/*/*"), *folder.glob("release/*/*")]
-    made_at = (folder / _MARKER).stat().st_mtime_ns
-    added += [path for path in written if path.is_file() and path.stat().st_mtime_ns > made_at]
+    # The students are noted after the release, so an interrupted demo has none.
+    added += _edited(folder) if synthetic else []
     if added:
         raise UserError(
             f"The demo would start {folder} afresh, but {added[0]} is new or has been changed. "

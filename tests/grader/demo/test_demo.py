@@ -1,6 +1,7 @@
 """The demo's care for folders, on the tiny course. tests/journeys runs it on the real labs."""
 
 import re
+from unittest import mock
 
 import pytest
 
@@ -49,6 +50,12 @@ def test_it_never_deletes_what_was_edited_there(demo, name, capsys):
     assert main(["demo"]) == 2
     assert f"{name} is new or has been changed" in capsys.readouterr().err
     assert edited.read_text() == "# my work"
+
+
+def test_it_runs_again_after_an_interruption(demo):
+    with mock.patch("grader.handout.build", side_effect=KeyboardInterrupt):
+        assert main(["demo", "--lab", "sums"]) == 130
+    assert main(["demo", "--lab", "sums"]) == 0
 
 
 def test_a_folder_that_it_did_not_make_is_refused(tiny, demo, capsys):

@@ -196,9 +196,20 @@ def test_a_sheet_that_cannot_be_filled_is_not_overwritten(course, capsys, sheet,
     assert path.read_text() == sheet
 
 
-def test_a_resubmission_has_no_mark_until_it_is_graded(course):
+def test_only_an_earlier_export_or_the_sheet_itself_is_overwritten(course, capsys):
+    sheet = course.write("sheet.csv", WORKSHEET)
+    assert main(["export", "sums", "-o", "sheet.csv"]) == 2
+    assert "may not be an earlier export" in capsys.readouterr().err
+    assert sheet.read_text() == WORKSHEET
+    assert main(["export", "sums", "--into", "sheet.csv", "-o", str(sheet)]) == 1
+    assert column(sheet.read_bytes(), "Full name", "Grade")["Wrong Total"] == "40.00"
+    assert [main(["export", "sums", "-o", "marks.csv"]) for _ in range(2)] == [1, 1]
+
+
+def test_a_resubmission_has_no_mark_until_it_is_graded(course, capsys):
     run_import(course.course, {"all-right/sums.ipynb": "{}"}, "sums", when=(2027, 2, 1, 0, 0, 0))
     assert scores(course)["all-right"] == ""
+    assert "run `grader grade sums`" in capsys.readouterr().out
 
 
 def test_the_penalty_follows_manual_marks_and_extensions_without_regrading(course, capsys):
