@@ -15,7 +15,6 @@ from lib._linalg import Array
 # Loose enough for a matrix that was built in float32, and far below any slip of the pen.
 TOLERANCE = 1e-5
 EPSILON = math.ulp(1.0)
-BLOCK_ENTRIES = 500_000
 
 
 def real(name: str, value: ArrayLike, *shape: int | str) -> np.ndarray:
@@ -127,11 +126,12 @@ def each_cholesky(
 ) -> Array:
     """Check and factorise matrices, (..., D, D), and return a number for each factor, (...).
 
-    `statistic` maps factors (n, D, D) to (n,). It gets a few megabytes at a time, which stay in
-    the processor's cache.
+    `statistic` maps factors (n, D, D) to (n,). It gets a block at a time.
     """
     flat = batch.reshape(-1, *batch.shape[-2:])
-    step = max(BLOCK_ENTRIES // batch.shape[-1] ** 2, 1)
+    # Small matrices are worked all at once and want long loops. Large ones want to stay in cache.
+    entries = 500_000 if batch.shape[-1] <= _linalg.SMALL else 100_000
+    step = max(entries // batch.shape[-1] ** 2, 1)
     results = np.empty(len(flat))
     for start in range(0, len(flat), step):
         block = flat[start : start + step]

@@ -5,7 +5,7 @@ So a large batch of small matrices is stored with the batch axis fastest (Fortra
 by the textbook recurrences, each step for the whole batch at once.
 
 Other batches go to scipy's BLAS alone, since numpy has its own and their threads would fight.
-BLAS reads by columns, so it gets each matrix transposed, and can then work in place.
+BLAS reads by columns, so a matrix stored by rows goes to it transposed, and needs no copy.
 """
 
 import numpy as np
@@ -25,9 +25,9 @@ def many_small(shape: tuple[int, ...]) -> bool:
 def cholesky(A: Array) -> Array:
     """Return L with LLᵀ = A for n symmetric matrices, (n, D, D), or raise LinAlgError."""
     if not many_small(A.shape):
-        L = A.copy()
+        L = A.copy().mT
         for matrix in L:
-            if lapack.dpotrf(matrix.T, overwrite_a=True)[1]:
+            if lapack.dpotrf(matrix, lower=True, overwrite_a=True)[1]:
                 raise np.linalg.LinAlgError
         return L
     L = np.zeros(A.shape, order="F")
@@ -55,8 +55,11 @@ def solve(L: Array, B: Array) -> Array:
             X[:, i] -= np.einsum("nj,njk->nk", L[:, i, :i], X[:, :i])
             X[:, i] /= L[:, i, i, None]
     else:
-        for factor, x in zip(L, X, strict=True):
-            blas.dtrsm(1.0, factor.T, x.T, side=1, overwrite_b=True)
+        by_columns = L.strides[1] < L.strides[2]
+        for factor, x in zip(L if by_columns else L.mT, X, strict=True):
+            blas.dtrsm(
+                1.0, factor, x.T, side=1, lower=by_columns, trans_a=by_columns, overwrite_b=True
+            )
     return X
 
 
@@ -95,6 +98,6 @@ def bartlett(n: int, dfs: Array, rng: np.random.Generator) -> Array:
     shape = (n, len(dfs), len(dfs))
     T = np.zeros(shape, order="F" if many_small(shape) else "C")
     for i, df in enumerate(dfs):
-        T[:, i, :i] = rng.standard_normal((i, n)).T
+        T[:, i, :i] = rng.standard_normal(out=np.empty_like(T[:, i, :i]))
         T[:, i, i] = np.sqrt(rng.chisquare(df, n))
     return T
