@@ -7,6 +7,7 @@ importing nbgrader takes seconds. Its `run` takes the arguments by name and retu
 import argparse
 import gc
 import importlib
+import io
 import logging
 import signal
 import sys
@@ -74,6 +75,9 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show must not cut the summary short.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command = _load(arguments.pop("command"))
         return command.run(**arguments)

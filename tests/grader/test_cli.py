@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from grader.cli import main
@@ -32,6 +34,13 @@ def test_a_folder_that_is_not_a_course_is_left_alone(tmp_path, monkeypatch, caps
     assert main(["grade", "sums"]) == 2
     assert "is not a course folder" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    assert main(["init", str(tmp_path / "années")]) == 0
+    assert rb"ann\xe9es" in terminal.buffer.getvalue()
 
 
 def test_a_damaged_gradebook_is_named_and_kept(tiny, monkeypatch, capsys):
