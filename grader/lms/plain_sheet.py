@@ -41,7 +41,7 @@ def plain_sheet(
             status = mark.withheld or "graded"
             writer.writerow([marks.lab, *times, *who, *scores, f"{marks.maximum:g}", status])
     # Without the byte order mark, Excel garbles accented names.
-    return text.getvalue().encode("utf-8-sig")
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
 class PlainSheetExport(ExportPlugin):

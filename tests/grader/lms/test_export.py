@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import shutil
 from zipfile import ZipFile
 
@@ -204,6 +205,12 @@ def test_only_an_earlier_export_or_the_sheet_itself_is_overwritten(course, capsy
     assert main(["export", "sums", "--into", "sheet.csv", "-o", str(sheet)]) == 1
     assert column(sheet.read_bytes(), "Full name", "Grade")["Wrong Total"] == "40.00"
     assert [main(["export", "sums", "-o", "marks.csv"]) for _ in range(2)] == [1, 1]
+
+
+def test_a_folder_whose_name_is_not_text_is_left_blank_and_the_rest_are_exported(course):
+    submitted = course.root / "submitted"
+    shutil.copytree(submitted / "all-right", submitted / os.fsdecode(b"caf\xe9"))
+    assert scores(course).items() >= {"all-right": "5", r"caf\udce9": ""}.items()
 
 
 def test_a_resubmission_has_no_mark_until_it_is_graded(course, capsys):
