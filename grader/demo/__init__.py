@@ -3,6 +3,8 @@
 import json
 import pkgutil
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
@@ -39,8 +41,12 @@ class Demo(Configurable):
     ).tag(config=True)
 
 
-def scratch_course(folder: Path) -> Course:
-    """A new course in `folder`, which must be new, empty, or an earlier demo's and nothing more."""
+@contextmanager
+def scratch_course(folder: Path) -> Iterator[Course]:
+    """A new course in `folder`, which must be new, empty, or an earlier demo's and nothing more.
+
+    What the block writes there is the demo's own, even if it fails. A later change is the user's.
+    """
     if (folder / _MARKER).is_file():
         _clear(folder)
     elif folder.is_dir() and any(folder.iterdir()):
@@ -49,7 +55,10 @@ def scratch_course(folder: Path) -> Course:
     with (folder / CONFIG_FILE).open("a") as config:
         config.write(_ISOLATION)
     _note_students(folder, [])
-    return Course.load(folder)
+    try:
+        yield Course.load(folder)
+    finally:
+        (folder / _MARKER).touch()
 
 
 def submit_class(course: Course, lab: str) -> None:
@@ -97,8 +106,7 @@ def _clear(folder: Path) -> None:
     made = [path for path in folder.iterdir() if path.name in _MADE_BY_DEMO]
     added = [path for path in folder.glob("[!.]*") if path not in made]
     added += [path for path in folder.glob("submitted/[!.]*") if path.name not in synthetic]
-    # The students are noted after the release, so an interrupted demo has none.
-    added += _edited(folder) if synthetic else []
+    added += _edited(folder)
     if added:
         raise UserError(
             f"The demo would start {folder} afresh, but {added[0]} is new or has been changed. "

@@ -58,6 +58,14 @@ def test_it_runs_again_after_an_interruption(demo):
     assert main(["demo", "--lab", "sums"]) == 0
 
 
+def test_an_edit_after_an_interruption_is_kept_too(demo):
+    with mock.patch("grader.handout.build", side_effect=KeyboardInterrupt):
+        assert main(["demo", "--lab", "sums"]) == 130
+    edited = Tiny(demo).write("release/sums/sums.ipynb", "# my work")
+    assert main(["demo", "--lab", "sums"]) == 2
+    assert edited.read_text() == "# my work"
+
+
 def test_a_folder_that_it_did_not_make_is_refused(tiny, demo, capsys):
     before = sorted(tiny.root.rglob("*"))
     assert main(["demo", str(tiny.root)]) == 2
