@@ -11,11 +11,17 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that is wrong. The message is plain text with `code` in backticks."""
+    """One thing that is wrong. The message is plain text with `code` in backticks.
+
+    `example` is Python that reproduces the failure. `line` is the student's own line, and `where`
+    is the part of it at fault. Both are empty when the place is not known.
+    """
 
     code: str
     message: str
     example: str = ""
+    line: str = ""
+    where: str = ""
 
 
 NOT_WRITTEN = Finding(
