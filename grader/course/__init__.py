@@ -30,6 +30,9 @@ class Course:
     config: Config
     coursedir: CourseDirectory
 
+    def __post_init__(self) -> None:
+        _announce(self.root)
+
     @classmethod
     def load(cls, folder: Path | str = ".") -> Self:
         root = Path(folder).resolve()
@@ -38,8 +41,7 @@ class Course:
                 f"{root} is not a course folder: it has no {CONFIG_FILE}. "
                 "Change to your course's folder, or make one with `grader init DIR`."
             )
-        # As under nbgrader, plugins and hidden packages may live in the course folder.
-        sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
+        _announce(root)
         try:
             config = PyFileConfigLoader(CONFIG_FILE, path=str(root)).load_config()
             config.CourseDirectory.setdefault("root", str(root))
@@ -114,6 +116,12 @@ class Course:
             yield
         finally:
             lock.release()
+
+
+def _announce(root: Path) -> None:
+    """Let plugins, hidden packages and rubrics be found in the course folder."""
+    os.environ["GRADER_COURSE"] = str(root.resolve())
+    sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
 
 
 _ANY = "\0"
