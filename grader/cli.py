@@ -47,12 +47,17 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     export = commands.add_parser("export", help="write the marks and pack the feedback")
-    export.add_argument("lab", metavar="LAB")
+    export.add_argument("lab", nargs="?", metavar="LAB", help="default: a column for every lab")
     export.add_argument("-o", "--output", type=Path, metavar="CSV", required=True)
     export.add_argument(
         "--into", type=Path, metavar="CSV", help="a Canvas gradebook or Moodle worksheet to fill in"
     )
     export.add_argument("--column", metavar="HEADING", help="the lab's column in that sheet")
+    export.add_argument("--student", metavar="ID", help="only this student")
+
+    due = commands.add_parser("due", help="show or set a lab's due date")
+    due.add_argument("lab", metavar="LAB")
+    due.add_argument("when", nargs="?", metavar="WHEN", help='such as "2027-04-30 17:00"')
 
     extend = commands.add_parser("extend", help="give a student more time")
     extend.add_argument("lab", metavar="LAB")
@@ -61,6 +66,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     report = commands.add_parser("report", help="write a page on how the class did")
     report.add_argument("lab", metavar="LAB")
+
+    gradescope = commands.add_parser("gradescope", help="build a lab's autograder for Gradescope")
+    gradescope.add_argument("lab", metavar="LAB")
+    gradescope.add_argument("-o", "--output", type=Path, metavar="ZIP", required=True)
+
+    new = commands.add_parser("new", help="add a small working lab to edit")
+    new.add_argument("lab", metavar="LAB")
 
     init = commands.add_parser("init", help="make a new course with all the labs")
     init.add_argument("folder", type=Path, metavar="DIR")

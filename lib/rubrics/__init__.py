@@ -1,11 +1,27 @@
-"""The rubrics: one module for each lab, named as the lab's folder is."""
+"""The rubrics, one for each lab and named as the lab's folder is.
+
+A course's own, in `lib/rubrics/` of its folder, take the place of those that are installed.
+"""
 
 import importlib
+import os
 import pkgutil
 from pathlib import Path
 
 from lib.rubrics.kit import Exercise
 from lib.rubrics.kit.publishing import write_if_changed
+
+
+def _course() -> Path | None:
+    """The grader names the course. Jupyter, nbval and stock nbgrader work somewhere inside it."""
+    if named := os.environ.get("GRADER_COURSE"):
+        return Path(named)
+    folders = (Path.cwd(), *Path.cwd().parents)
+    return next((f for f in folders if os.path.isfile(f / "nbgrader_config.py")), None)
+
+
+if course := _course():
+    __path__.insert(0, str(course / "lib" / "rubrics"))
 
 
 def labs() -> list[str]:
