@@ -80,3 +80,5 @@ class Sheet:
     # The input whose rows are handled independently, each giving one entry of the result.
     rows: str = ""
     terms: Terms | None = None
+    # Plain data for the diagnosis, on the public sheet alone.
+    clues: dict[str, Any] = field(default_factory=dict)

@@ -1,7 +1,6 @@
 """The file beside a lab's notebook that holds its sheets."""
 
 import base64
-import dataclasses
 import json
 import zlib
 from pathlib import Path
@@ -11,13 +10,13 @@ import numpy as np
 
 from labkit.checking.sheet import Case, Requirement, Sheet, Signature, Terms, Version
 from labkit.findings import Finding
-from labkit.rules import Distribution, Ellipse, Statistic, Values
+from labkit.rules import Distribution, Ellipse, Satisfies, Statistic, Values
 
 FILE_NAME = "checks.json"
 FORMAT = 1
 
 _SHEET_RECORDS = (Case, Requirement, Sheet, Signature, Terms, Version, Finding)
-_RULE_RECORDS = (Distribution, Ellipse, Statistic, Values)
+_RULE_RECORDS = (Distribution, Ellipse, Satisfies, Statistic, Values)
 _RECORDS = {record.__name__: record for record in _SHEET_RECORDS + _RULE_RECORDS}
 
 
@@ -48,13 +47,26 @@ def _encode(value: Any) -> Any:
         return {"$": "array", "type": value.dtype.str, "shape": value.shape, "data": data}
     if isinstance(value, np.generic):
         return value.item()
-    if dataclasses.is_dataclass(value):
+    if type(value) in _RECORDS.values():
         return {"$": type(value).__name__, **_encode(vars(value))}
     if isinstance(value, dict):
         return {key: _encode(item) for key, item in value.items()}
     if isinstance(value, tuple):
         return {"$": "tuple", "items": _encode(list(value))}
-    return [_encode(item) for item in value] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_encode(item) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    kind = type(value).__name__
+    if hasattr(value, "wrong_parts"):
+        raise ValueError(
+            f"The rule `{kind}` cannot reach the self-check, because {FILE_NAME} carries no code "
+            "of the rubric's. State what the result must meet with `Satisfies`."
+        )
+    raise ValueError(
+        f"A `{kind}` cannot go into {FILE_NAME}. Use numbers, strings and numpy arrays, or lists, "
+        "tuples and dicts of them. With `tensors=True`, students get the arrays as tensors."
+    )
 
 
 def _decode(value: Any) -> Any:

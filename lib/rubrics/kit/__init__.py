@@ -1,7 +1,19 @@
-"""What a rubric is written with. docs/authoring.md has a worked example."""
+"""What a rubric is written with. docs/rubrics.md describes each part."""
 
-from lib.rubrics.kit.exercise import Call, Exercise, Marks
+from labkit.rules import Satisfies
+from lib.rubrics.kit.exercise import Call, Exercise, Marks, exercises_of
 from lib.rubrics.kit.inputs import covariance, numbers
+from lib.rubrics.kit.labs import gather
 from lib.rubrics.kit.specimens import Mistake
 
-__all__ = ["Call", "Exercise", "Marks", "Mistake", "covariance", "numbers"]
+__all__ = [
+    "Call",
+    "Exercise",
+    "Marks",
+    "Mistake",
+    "Satisfies",
+    "covariance",
+    "exercises_of",
+    "gather",
+    "numbers",
+]

@@ -1,11 +1,13 @@
 """One description of an exercise, from which its self-check and its hidden tests both come."""
 
 import itertools
+import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,9 @@ from numpy.random import Generator
 from labkit.checking.answer import Answer
 from labkit.checking.sheet import Case, Requirement, Sheet, Signature, Terms
 from labkit.findings import Finding
-from labkit.rules import Distribution, Rule, Values
+from labkit.rules import Distribution, Rule, Satisfies, Values
 from lib.rubrics.kit import marking
-from lib.rubrics.kit.specimens import Mistake, cell_source, define
+from lib.rubrics.kit.specimens import RUBRICS, Mistake, cell_source, define, free_names
 
 PUBLIC_SEED, HIDDEN_SEED = 1, 271_828_182_845
 
@@ -40,6 +42,10 @@ class Call:
     given: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
 
 
+# Makes the calls from a random generator. A plain dict of arguments will do for a call.
+Calls = Callable[[Generator], Iterable[Call | dict[str, Any]]]
+
+
 @dataclass(frozen=True)
 class Marks:
     """A requirement: one test cell in the notebook. Its calls run from small to large.
@@ -49,7 +55,7 @@ class Marks:
     """
 
     title: str
-    calls: Callable[[Generator], Iterable[Call]]
+    calls: Calls
     needs: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
     speed_up: float = 0.0
@@ -57,13 +63,15 @@ class Marks:
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
+    """An exercise. A name, a `reference` and `inputs` are enough; see docs/rubrics.md."""
+
     name: str
-    marks: dict[str, Marks]
+    marks: dict[str, Marks] = field(default_factory=dict)
     # Differently written right answers, as a student would write them.
-    answers: tuple[Callable[..., Any], ...]
-    mistakes: tuple[Mistake, ...]
-    # The idea, the formula and the call. Students get these, so none is the whole answer.
-    hints: tuple[str, str, str]
+    answers: tuple[Callable[..., Any], ...] = ()
+    mistakes: tuple[Mistake, ...] = ()
+    # From the gentlest to the strongest. Students get these, so none is the whole answer.
+    hints: tuple[str, ...] = ()
     # Takes a call's inputs, as numpy arrays. Not needed if every call has its own rule.
     reference: Callable[..., Any] | None = None
     returns: tuple[str, ...] = ("result",)
@@ -77,8 +85,38 @@ class Exercise:
     # or a list of tuples if there are several calls that an answer might make.
     builds_on: dict["Exercise", Callable[..., Any]] = field(default_factory=dict)
     terms: Callable[["Exercise"], Terms] | None = None
+    # Short for a first requirement called "right", with these calls.
+    inputs: Calls | None = None
+    # Its place in the notebook. An exercise with a higher number never counts as an earlier one.
+    number: int = 0
 
-    def require(self, function: Any, requirement: str) -> None:
+    def __post_init__(self) -> None:
+        if self.inputs:
+            marks = {"right": Marks("right values", self.inputs)} | self.marks
+            object.__setattr__(self, "marks", marks)
+        if isinstance(self.hints, str):
+            object.__setattr__(self, "hints", (self.hints,))
+        if not self.marks:
+            raise ValueError(f"{self.name} needs `inputs` or `marks`.")
+        above: set[str] = set()
+        for name, requirement in self.marks.items():
+            if unknown := set(requirement.needs) - above:
+                raise ValueError(f"{self.name}: {name!r} needs {min(unknown)!r}, not listed above.")
+            above.add(name)
+
+    @property
+    def earlier(self) -> list["Exercise"]:
+        """The exercises of its lab whose faults cost this one nothing."""
+        for name, module in list(sys.modules.items()):
+            is_lab = name.startswith(RUBRICS) and "." not in name.removeprefix(RUBRICS)
+            if is_lab and self in (lab := exercises_of(module)):
+                if not hasattr(module, "__path__"):
+                    return lab[: lab.index(self)]
+                last = self.number or sys.maxsize
+                return [other for other in lab if other is not self and other.number <= last]
+        return []
+
+    def require(self, function: Any, requirement: str = "right") -> None:
         """The hidden test: raise AssertionError, after printing feedback, unless it is met."""
         marking.require(function, requirement, self.hidden, lambda: self.public)
 
@@ -99,26 +137,33 @@ class Exercise:
 
     def sheet(self, seed: int) -> Sheet:
         # Changing an input costs the marks of one requirement only.
-        guard = [name for name, marks in self.marks.items() if not marks.speed_up][-1]
+        guard = next((name for name in reversed(self.marks) if not self.marks[name].speed_up), None)
         requirements = {}
         for name, marks in self.marks.items():
             rng = np.random.default_rng([seed, zlib.crc32(f"{self.name} {name}".encode())])
             cases = tuple(self.case(call, marks.parts) for call in marks.calls(rng))
+            if not cases:
+                raise ValueError(f"{self.name}: {name!r} makes no calls.")
             requirements[name] = Requirement(
                 marks.title, cases, marks.needs, keeps_inputs=name == guard, speed_up=marks.speed_up
             )
-        return Sheet(self.name, requirements, self.hints, self.tensors, self.banned, self.rows)
+        hints = tuple(self.hints)
+        return Sheet(self.name, requirements, hints, self.tensors, self.banned, self.rows)
 
-    def case(self, call: Call, parts: tuple[str, ...] = ()) -> Case:
+    def case(self, call: Call | dict[str, Any], parts: tuple[str, ...] = ()) -> Case:
+        call = Call(call) if isinstance(call, dict) else call
         arguments = call.inputs.values()
         given = dict(call.given)
         for earlier, arguments_for in self.builds_on.items():
             theirs = arguments_for(*arguments)
             calls = theirs if isinstance(theirs, list) else [theirs]
             given[earlier.name] = [(each, earlier._right_result(*each)) for each in calls]
+        rule = call.rule or self._values(self._right_result(*arguments), parts)
+        if isinstance(rule, Satisfies):
+            rule = replace(rule, constants=call.inputs | rule.constants)
         return Case(
             call.inputs,
-            call.rule or self._values(self._right_result(*arguments), parts),
+            rule,
             call.expression or f"{self.name}({', '.join(call.inputs)})",
             call.blame,
             given,
@@ -126,12 +171,32 @@ class Exercise:
 
     def source(self, specimen: Callable[..., Any] | Mistake, *more: Mistake) -> str:
         """The answer cell of a right answer, or of one or more mistakes."""
-        if isinstance(specimen, Mistake):
-            return cell_source(specimen.base or self.answers[0], self.name, specimen, *more)
-        return cell_source(specimen, self.name)
+        earlier = [exercise.name for exercise in self.earlier]
+        if not isinstance(specimen, Mistake):
+            return cell_source(specimen, self.name, exercises=earlier)
+        base = specimen.base or self._first_answer
+        return cell_source(base, self.name, specimen, *more, exercises=earlier)
+
+    def function(self, specimen: Callable[..., Any] | Mistake, *more: Mistake) -> Any:
+        """What that cell defines, below right answers to the earlier exercises that it calls."""
+        return define(self._below_earlier(self.source(specimen, *more)), self.name)
+
+    def _below_earlier(self, source: str) -> str:
+        called = [other for other in self.earlier if other.name in free_names(source)]
+        cells = [other._below_earlier(other.source(other._first_answer)) for other in called]
+        return "\n".join([*cells, source])
+
+    @property
+    def _first_answer(self) -> Callable[..., Any]:
+        if self.answers:
+            return self.answers[0]
+        if self.reference and not self.tensors:
+            return self.reference
+        raise ValueError(f"{self.name} needs a right answer in `answers`.")
 
     def _right_result(self, *arguments: Any) -> Any:
-        assert self.reference, f"{self.name} needs a reference, or a rule for every call"
+        if self.reference is None:
+            raise ValueError(f"{self.name} needs a reference, or a rule for every call.")
         return self.reference(*arguments)
 
     def _values(self, result: Any, parts: tuple[str, ...]) -> Values:
@@ -157,10 +222,15 @@ class Exercise:
     def _wrong_functions(self) -> list[tuple[tuple[Mistake, ...], Any]]:
         """Each mistake that has a message, and then each pair that can be made together."""
         named = [mistake for mistake in self.mistakes if mistake.message]
-        sources: list[tuple[tuple[Mistake, ...], str]] = [((m,), self.source(m)) for m in named]
+        made: list[tuple[tuple[Mistake, ...], Any]] = [((m,), self.function(m)) for m in named]
         for pair in itertools.combinations(named, 2):
             if pair[0].base is pair[1].base and pair[0].edits and pair[1].edits:
                 # Two edits of the same text cannot both be made.
                 with suppress(ValueError):
-                    sources.append((pair, self.source(*pair)))
-        return [(mistakes, define(source, self.name)) for mistakes, source in sources]
+                    made.append((pair, self.function(*pair)))
+        return made
+
+
+def exercises_of(lab: ModuleType) -> list[Exercise]:
+    """The exercises of a lab's rubric, which is a package or a single module, in their order."""
+    return list(dict.fromkeys(v for v in vars(lab).values() if isinstance(v, Exercise)))

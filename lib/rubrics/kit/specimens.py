@@ -4,12 +4,18 @@ They give the self-check its diagnoses, the tests their subjects, and the demo i
 """
 
 import ast
+import functools
+import importlib.util
 import inspect
-import re
+import symtable
 import sys
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
+
+RUBRICS = "lib.rubrics."
 
 
 @dataclass(frozen=True)
@@ -30,37 +36,25 @@ class Mistake:
     preamble: str = ""
 
 
-def cell_source(function: Callable[..., Any], name: str, *mistakes: Mistake) -> str:
-    """An answer cell that defines `name` as the function does, with the mistakes made."""
-    text = inspect.getsource(function)
+def cell_source(
+    function: Callable[..., Any], name: str, *mistakes: Mistake, exercises: Collection[str] = ()
+) -> str:
+    """An answer cell that defines `name` as the function does, with the mistakes made.
+
+    The imports, constants and helpers that it uses come with it. The names in `exercises` are
+    left for the notebook's other cells to define.
+    """
+    text = _text(function)
     for mistake in mistakes:
         for old, new in mistake.edits.items():
             if text.count(old) != 1:
                 raise ValueError(f"{mistake.name}: {old!r} must occur once in {function.__name__}")
             text = text.replace(old, new)
-    text = re.sub(rf"(def|class) {function.__name__}\b", rf"\1 {name}", text, count=1)
-    # A class of the rubric's own that the answer calls goes into the cell with it.
-    for alias, value in vars(sys.modules[function.__module__]).items():
-        if (
-            f"{alias}(" in text
-            and inspect.isclass(value)
-            and value.__module__ == function.__module__
-        ):
-            text = inspect.getsource(value) + text
-    tree = ast.parse(text)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef):
-            node.returns = None
-        elif isinstance(node, ast.arg):
-            node.annotation = None
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    imports = [
-        f"import {module.__name__}" + (f" as {alias}" if alias != module.__name__ else "")
-        for alias, module in vars(sys.modules[function.__module__]).items()
-        if alias in used and inspect.ismodule(module)
-    ]
     preambles = [mistake.preamble for mistake in mistakes if mistake.preamble]
-    return "\n".join([*imports, *preambles, "", ast.unparse(tree)]).strip()
+    answer = "\n".join([*preambles, _unannotated(_renamed(ast.parse(text), name))])
+    module = sys.modules[function.__module__]
+    needs = dict.fromkeys(_needs(answer, module, {name, *exercises}))
+    return "\n".join([*needs, "", answer]).strip()
 
 
 def define(source: str, name: str) -> Any:
@@ -68,3 +62,96 @@ def define(source: str, name: str) -> Any:
     notebook: dict[str, Any] = {"__name__": "notebook"}
     exec(source, notebook)
     return notebook[name]
+
+
+def free_names(source: str) -> list[str]:
+    """The global names that some code reads and does not define."""
+    top = symtable.symtable(source, "<cell>", "exec")
+    read, tables = set(), [top]
+    for table in tables:
+        tables += table.get_children()
+        read |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
+    return sorted(read - _defined(top))
+
+
+@functools.cache
+def _text(function: Callable[..., Any]) -> str:
+    if function.__name__ == "<lambda>":
+        raise ValueError("An answer, or the base of a mistake, needs a `def`, not a lambda.")
+    return textwrap.dedent(inspect.getsource(function))
+
+
+def _renamed(tree: ast.Module, name: str) -> ast.Module:
+    definition = tree.body[0]
+    assert isinstance(definition, ast.FunctionDef | ast.ClassDef)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and node.id == definition.name:
+            node.id = name
+    definition.name = name
+    return tree
+
+
+def _unannotated(tree: ast.AST) -> str:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
+    return ast.unparse(tree)
+
+
+def _needs(source: str, module: ModuleType, settled: set[str]) -> Iterator[str]:
+    """The module's statements that the source depends on, in an order in which they can run."""
+    for name in free_names(source):
+        if name in settled:
+            continue
+        settled.add(name)
+        for statement in _definitions(module).get(name, []):
+            if isinstance(statement, ast.ImportFrom) and (home := _rubric_file(statement, module)):
+                # Students cannot import a rubric, so a helper from another of its files is copied.
+                [alias] = statement.names
+                settled.discard(alias.name)
+                yield from _needs(alias.name, home, settled)
+                if alias.asname:
+                    yield f"{alias.asname} = {alias.name}"
+            else:
+                text = _unannotated(statement)
+                yield from _needs(text, module, settled)
+                yield text
+
+
+def _rubric_file(statement: ast.ImportFrom, importer: ModuleType) -> ModuleType | None:
+    written = "." * statement.level + (statement.module or "")
+    name = importlib.util.resolve_name(written, importer.__package__)
+    return sys.modules[name] if name.startswith(RUBRICS) else None
+
+
+@functools.cache
+def _definitions(module: ModuleType) -> dict[str, list[ast.stmt]]:
+    """The statements that bind each of a module's names. An import is split by name."""
+    found: dict[str, list[ast.stmt]] = {}
+    for statement in ast.parse(inspect.getsource(module)).body:
+        for name, binding in _bindings(statement):
+            found.setdefault(name, []).append(binding)
+    return found
+
+
+def _bindings(statement: ast.stmt) -> Iterator[tuple[str, ast.stmt]]:
+    match statement:
+        case ast.Import(names=aliases):
+            for alias in aliases:
+                yield alias.asname or alias.name.partition(".")[0], ast.Import([alias])
+        case ast.ImportFrom(module=source, names=aliases, level=level):
+            for alias in aliases:
+                yield alias.asname or alias.name, ast.ImportFrom(source, [alias], level)
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            yield name, statement
+        case ast.Assign(targets=[ast.Name(id=name)]):
+            yield name, statement
+        case _:
+            for name in _defined(symtable.symtable(ast.unparse(statement), "<cell>", "exec")):
+                yield name, statement
+
+
+def _defined(table: symtable.SymbolTable) -> set[str]:
+    return {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
