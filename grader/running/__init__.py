@@ -1,12 +1,13 @@
 """Run a submission in a confined process, and judge it from a trusted one."""
 
 from grader.running.confinement.namespaces import CannotConfine
-from grader.running.jobs import Cell, CellResult, Finding, Job, Result
+from grader.running.jobs import NOT_LOADED, Cell, CellResult, Finding, Job, Result
 from grader.running.packages import reference_version
 from grader.running.pools.pool import Pool, run_jobs
 from grader.running.settings import Settings
 
 __all__ = [
+    "NOT_LOADED",
     "CannotConfine",
     "Cell",
     "CellResult",

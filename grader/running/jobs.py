@@ -5,6 +5,9 @@ from typing import Any
 
 Output = dict[str, Any]  # an nbformat output
 
+# The codes of the findings that say why a test found no answer to try.
+NOT_LOADED = frozenset({"syntax-error", "cell-error", "not-defined"})
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -30,11 +33,13 @@ class Job:
 
 @dataclass(frozen=True)
 class Finding:
-    """What a test told the student. The code and the example may be empty."""
+    """What a test told the student. All but the message may be empty."""
 
     code: str
     message: str
-    example: str = ""
+    example: str = ""  # Python, on one line or several
+    line: str = ""  # a line of the student's code
+    where: str = ""  # the part of that line which is at fault
 
 
 @dataclass

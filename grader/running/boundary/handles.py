@@ -54,6 +54,7 @@ def _operator(name: str) -> Callable[..., Any]:
 # Properties, because on a mirror they must win over what it inherits from Handle.
 _RUN_BESIDE = property(lambda handle: lambda *args: _peer(handle).run_beside(handle, *args))
 _CPU_SECONDS = property(lambda handle: _peer(handle).cpu_seconds)
+_UNEXPOSED = property(lambda handle: lambda: handle)
 _DOC = property(lambda handle: _get(handle, "__doc__"))
 
 
@@ -65,6 +66,7 @@ class Mirror(type):
     __iter__, __getitem__ = _operator("__iter__"), _operator("__getitem__")
     __len__ = _operator("__len__")
     _run_beside, _cpu_seconds, __doc__ = _RUN_BESIDE, _CPU_SECONDS, _DOC
+    run_probe, cpu_seconds, unexposed = _RUN_BESIDE, _CPU_SECONDS, _UNEXPOSED
 
     def __new__(cls, *_: Any) -> Any:
         raise Unsupported("a class cannot inherit from one on the other side of the boundary")
@@ -80,6 +82,7 @@ class Mirror(type):
 class Handle:
     __getattr__, __setattr__, __delattr__ = _get, _set, _delete
     _run_beside, _cpu_seconds = _RUN_BESIDE, _CPU_SECONDS
+    run_probe, cpu_seconds, unexposed = _RUN_BESIDE, _CPU_SECONDS, _UNEXPOSED
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:

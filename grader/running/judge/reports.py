@@ -12,6 +12,7 @@ from grader.running.judge.testcell import TEST_PREFIX
 
 MAX_FINDINGS, MAX_LINE = 50, 2000
 _FEEDBACK = re.compile(r"FEEDBACK(?: \[([^\]]*)\])?: (.*)")
+_DETAIL = re.compile(r"(EXAMPLE|LINE|WHERE):(?: (.*))?")
 _MEASURE = re.compile(r"MEASURE ([^:]+): (\S+)")
 
 
@@ -21,8 +22,15 @@ def read_report(printed: str, result: CellResult) -> None:
         line = line.strip()[:MAX_LINE]
         if match := _FEEDBACK.fullmatch(line):
             findings.append(Finding(match[1] or "", match[2]))
-        elif line.startswith("EXAMPLE: ") and findings:
-            findings[-1] = replace(findings[-1], example=line.removeprefix("EXAMPLE: "))
+        elif (match := _DETAIL.fullmatch(line)) and findings:
+            last, text = findings[-1], match[2] or ""
+            if match[1] == "EXAMPLE":
+                example = f"{last.example}\n{text}" if last.example else text
+                findings[-1] = replace(last, example=example)
+            elif match[1] == "LINE":
+                findings[-1] = replace(last, line=text)
+            elif text in last.line:
+                findings[-1] = replace(last, where=text)
         elif match := _MEASURE.fullmatch(line):
             with suppress(ValueError):
                 if math.isfinite(value := float(match[2])):
