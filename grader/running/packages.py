@@ -1,11 +1,15 @@
 """Where the course's packages are, and a hash of all the code that decides a mark."""
 
 import hashlib
+import os
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
+from grader.files import Files
 from grader.running.settings import Settings
+
+COURSE_VARIABLE = "GRADER_COURSE"
 
 
 def location(spec: ModuleSpec | None) -> Path | None:
@@ -16,24 +20,41 @@ def location(spec: ModuleSpec | None) -> Path | None:
     return origin.parent if spec.submodule_search_locations else origin
 
 
-def course_packages(settings: Settings) -> dict[str, Path]:
-    """Those that can be imported, or else lie in a hidden folder such as the course's root."""
+def course_packages(settings: Settings, copy: Path | None = None) -> dict[str, Path]:
+    """Those in a `copy` of the course, or installed, or else in a hidden folder."""
     found = {
-        name: location(find_spec(name))
+        name: location(PathFinder.find_spec(name, [str(copy)] if copy else []))
+        or location(find_spec(name))
         or location(PathFinder.find_spec(name, list(settings.hidden_paths)))
         for name in settings.hidden_packages + settings.student_packages
     }
     return {name: path for name, path in found.items() if path}
 
 
-def reference_version(settings: Settings) -> str:
+def course_code(settings: Settings) -> Files:
+    """The course folder's own part of its packages, such as its rubrics, for use elsewhere."""
+    if not (course := os.environ.get(COURSE_VARIABLE)):
+        return {}
+    files: Files = {}
+    for name in settings.hidden_packages + settings.student_packages:
+        files |= _read(Path(course, name)) | _read(Path(course, f"{name}.py"))
+    return files
+
+
+def reference_version(settings: Settings, copy: Path | None = None) -> str:
     """A hash of the hidden and student packages and the judging code, wherever they are."""
     digest = hashlib.sha256()
-    roots = course_packages(settings) | {"grader.running": Path(__file__).parent}
-    for name, root in sorted(roots.items()):
-        for path in sorted([root, *root.rglob("*")]):
-            parts = path.relative_to(root).parts
-            if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
-                digest.update(repr((name, parts, path.stat().st_size)).encode())
-                digest.update(path.read_bytes())
+    for root in [*course_packages(settings, copy).values(), Path(__file__).parent]:
+        for name, content in _read(root).items():
+            digest.update(repr((name, len(content))).encode() + content)
     return digest.hexdigest()[:16]
+
+
+def _read(root: Path) -> Files:
+    """A package or a module, by paths that begin with its name."""
+    paths = {path.relative_to(root.parent): path for path in [root, *root.rglob("*")]}
+    return {
+        name.as_posix(): path.read_bytes()
+        for name, path in sorted(paths.items(), key=lambda item: item[0].parts)
+        if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in name.parts)
+    }

@@ -1,18 +1,20 @@
 """Judges on the workers of a Dask cluster. A job carries its files, so they share no disk."""
 
-import atexit
 import logging
 import queue
 import socket
 import threading
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from grader.errors import UserError
 from grader.running.jobs import Job, Result
-from grader.running.packages import reference_version
+from grader.running.packages import course_code, reference_version
 from grader.running.pools.local import Judges
 from grader.running.settings import Settings
 
@@ -32,7 +34,8 @@ class ClusterPool:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(f"No Dask scheduler answers at {address}: {error}") from None
-        self._course = (settings, reference_version(settings))
+        code = tuple(course_code(settings).items())
+        self._course = _CourseParcel(settings, reference_version(settings), code)
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Result]:
         jobs = iter(jobs)
@@ -43,7 +46,7 @@ class ClusterPool:
             for job in islice(jobs, max(0, 3 * self._threads() - len(pending))):
                 checked = checked or self._check_workers()
                 key = f"submission-{uuid.uuid4()}"
-                future = self._client.submit(_judge, _Parcel(job), *self._course, key=key)
+                future = self._client.submit(_judge, _Parcel(job), self._course, key=key)
                 pending[future] = job.key
                 future.add_done_callback(finished.put)
             if not pending:
@@ -72,7 +75,7 @@ class ClusterPool:
         return max(1, sum(threads.values()))
 
     def _check_workers(self) -> bool:
-        for worker, reply in self._client.run(_check, *self._course, on_error="return").items():
+        for worker, reply in self._client.run(_check, self._course, on_error="return").items():
             if isinstance(reply, UserError):
                 raise type(reply)(f"Worker {worker}: {reply}")
             if isinstance(reply, ImportError):
@@ -94,28 +97,47 @@ class _Parcel:
         self.job = job
 
 
-# The rest runs on a worker, whose threads share the judges of the course that they last served.
+@dataclass(frozen=True)
+class _CourseParcel:
+    """What a worker needs of the course. Equal ones share their judges."""
+
+    settings: Settings
+    version: str
+    code: tuple[tuple[str, bytes], ...]
+
+
+# The rest runs on a worker, whose threads share the judges of the courses that they last served.
 
 _lock = threading.Lock()
-_judges: dict[tuple[Settings, str], Judges] = {}
 
 
-def _judges_for(settings: Settings, version: str) -> Judges:
-    if (own := reference_version(settings)) != version:
-        raise UserError(
-            f"{socket.gethostname()} has another version of the course's packages ({own}, not "
-            f"{version}). Install the same version there, and restart its workers."
-        )
+class _Served:
+    """A course's judges, which end once neither the cache nor a running job holds this."""
+
+    def __init__(self, course: _CourseParcel) -> None:
+        self.judges = Judges(course.settings, dict(course.code))
+        close = weakref.finalize(self, self.judges.close)
+        if (own := reference_version(course.settings, self.judges.copy)) != course.version:
+            close()
+            raise UserError(
+                f"{socket.gethostname()} has another version of the course's packages ({own}, not "
+                f"{course.version}). Install the same version there, and restart its workers."
+            )
+
+
+_recently_served = lru_cache(maxsize=2)(_Served)
+
+
+def _serve(course: _CourseParcel) -> _Served:
     with _lock:
-        if (settings, version) not in _judges:
-            _judges[settings, version] = Judges(settings)
-            atexit.register(_judges[settings, version].close)
-        return _judges[settings, version]
+        return _recently_served(course)
 
 
-def _check(settings: Settings, version: str) -> None:
-    _judges_for(settings, version).check()
+def _check(course: _CourseParcel) -> None:
+    served = _serve(course)
+    served.judges.check()
 
 
-def _judge(parcel: _Parcel, settings: Settings, version: str) -> Result:
-    return _judges_for(settings, version).judge(parcel.job)
+def _judge(parcel: _Parcel, course: _CourseParcel) -> Result:
+    served = _serve(course)
+    return served.judges.judge(parcel.job)

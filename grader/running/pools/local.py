@@ -1,10 +1,12 @@
 """Judges on this machine."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -14,6 +16,7 @@ from pathlib import Path
 
 import grader
 from grader.errors import UserError
+from grader.files import Files, write_folder
 from grader.running.jobs import Job, Result
 from grader.running.processes.forking import hand_over
 from grader.running.processes.launch import Launch, environment
@@ -33,15 +36,21 @@ PATIENCE = 10
 
 
 class Judges:
-    """A warm process, and as many judges as there are threads that call `judge` at once."""
+    """A warm process, and as many judges as there are threads that call `judge` at once.
 
-    def __init__(self, settings: Settings) -> None:
+    `code` is the course's own code, for a machine that does not have the course folder.
+    """
+
+    def __init__(self, settings: Settings, code: Files | None = None) -> None:
         if os.name != "posix":
             raise UserError("Grading cannot run on Windows itself. Use WSL 2.")
         self._settings = settings
         self._idle: list[tuple[Connection, int]] = []
         self._lock = threading.Lock()
-        launch = Launch.of(settings)
+        self._folder = folder = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
+        self.copy = None if code is None else folder / "course"
+        write_folder(folder / "course", code or {}, 0o644)
+        launch = Launch.of(settings, folder, self.copy)
         self._socket, theirs = socket.socketpair()
         with theirs:
             home = str(Path(grader.__file__).absolute().parent.parent)
@@ -80,6 +89,7 @@ class Judges:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._warm.wait()
+        shutil.rmtree(self._folder, ignore_errors=True)  # if it was ended before it could
         self._socket.close()
         while self._idle:
             self._idle.pop()[0].close()

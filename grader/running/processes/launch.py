@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import grader
-from grader.running.packages import course_packages
+from grader.running.packages import COURSE_VARIABLE, course_packages
 from grader.running.settings import Settings
 
 _PASSED_ON = ("HOME", "TMPDIR", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
@@ -19,15 +19,20 @@ class Launch:
     student_packages: dict[str, Path]
     hidden_packages: dict[str, Path]
     hidden_paths: list[Path]
+    course: str  # where the judge finds the course's own rubrics
+    folder: Path  # temporary: the warm process removes it, even if the pool is killed
 
     @classmethod
-    def of(cls, settings: Settings) -> "Launch":
-        found = course_packages(settings)
+    def of(cls, settings: Settings, folder: Path, copy: Path | None) -> "Launch":
+        """`copy` stands in for the course folder on a machine that does not have it."""
+        found = course_packages(settings, copy)
         student = {name: found[name] for name in settings.student_packages if name in found}
         hidden = {name: found[name] for name in settings.hidden_packages if name in found}
         # An installed grader carries the course template, with its solutions.
         hidden["grader"] = Path(grader.__file__).absolute().parent
-        return cls(settings, student, hidden, [Path(p).absolute() for p in settings.hidden_paths])
+        course = str(copy or os.environ.get(COURSE_VARIABLE, ""))
+        paths = [Path(path).absolute() for path in (*settings.hidden_paths, course) if path]
+        return cls(settings, student, hidden, paths, course, folder)
 
 
 def environment() -> dict[str, str]:

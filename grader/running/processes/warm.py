@@ -9,7 +9,6 @@ import shutil
 import signal
 import socket
 import sys
-import tempfile
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -28,7 +27,7 @@ def main(descriptor: int) -> None:
         with Connection(os.dup(descriptor)) as connection:
             launch: Launch = connection.recv()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        folder = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
+        folder = launch.folder
         workers: list[int] = []
         try:
             warmth = _warm_up(launch, folder)

@@ -14,7 +14,7 @@ from grader.running.confinement.namespaces import CannotConfine
 from grader.running.confinement.view import View
 from grader.running.judge.safeguards import install_safeguards
 from grader.running.judge.submission import judge
-from grader.running.packages import location
+from grader.running.packages import COURSE_VARIABLE, location
 from grader.running.processes.launch import Launch
 from grader.running.processes.nursery import Nursery
 from grader.running.processes.preloading import CourseFinder
@@ -47,6 +47,7 @@ def run_worker(jobs: Connection, warm: socket.socket, warmth: Warmth | str, scra
         return
 
     warmth.finder.locations |= warmth.launch.hidden_packages
+    os.environ[COURSE_VARIABLE] = warmth.launch.course
     limits.limit_judge(settings)
     install_safeguards()
     jobs.send(os.getpid())

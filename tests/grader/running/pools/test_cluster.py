@@ -32,6 +32,11 @@ def synthetic_class(course):
         yield Job(str(number), [code(student), *tests], {"nine": b"9"})
 
 
+@pytest.fixture(autouse=True)
+def _no_course_is_open(monkeypatch):
+    monkeypatch.delenv("GRADER_COURSE", raising=False)
+
+
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, course):
     folder = tmp_path_factory.mktemp("cluster")
@@ -71,6 +76,23 @@ def test_marks_equal_the_local_ones_though_a_worker_is_killed(cluster, tight, co
             workers[0].kill()
     assert remote == local
     assert [scores(remote[key]) for key in "0123"] == [[1, 1], [0, 1], [1, 1], [0, 1]]
+
+
+def test_workers_judge_by_the_rubrics_in_the_course_as_they_are_now(
+    cluster, tight, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("GRADER_COURSE", str(tmp_path))
+    (tmp_path / "answers").mkdir()
+    student = code("import os; told = 'GRADER_COURSE' in os.environ")
+    test = hidden(f"""
+        import answers, os
+        assert not told and os.environ['GRADER_COURSE'] != '{tmp_path}'
+        float(open(os.environ['GRADER_COURSE'] + '/answers/rubric').read())
+    """)
+    for mark in (0.25, 0.5):
+        (tmp_path / "answers/rubric").write_text(str(mark))
+        (result,) = run_jobs([Job("any", [student, test])], tight, scheduler=cluster[0])
+        assert scores(result) == [mark]
 
 
 def test_workers_refuse_another_version(cluster, tight, tmp_path):
