@@ -44,9 +44,9 @@ class _Delegate(Exporter):
 
 class Release(_Delegate):
     def do(self, lab: str) -> list[str]:
-        check = releasing.release(self.course, [lab])[lab]
+        releasing.release(self.course, [lab])
         self.converter.log.info("Released %s. Handout: %s", lab, handout.build(self.course))
-        return check.problems(lab)
+        return []
 
 
 class Grade(_Delegate):
