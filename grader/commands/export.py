@@ -17,7 +17,7 @@ from grader.lms.rosters import read_roster
 from grader.records.marks import NO_SUBMISSION, lab_marks
 
 
-def run(lab: str, output: Path, into: Path | None, column: str | None) -> int:
+def run(lab: str, output: Path, into: Path | None, column: str | None, student: str | None) -> int:
     course = Course.load()
     lab = course.find_lab(lab)
     if column and not into:

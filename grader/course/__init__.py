@@ -1,22 +1,25 @@
 """A course folder: its configuration, its nbgrader directories and its gradebook."""
 
-import glob
 import logging
 import os
+import stat
 import sys
+import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
+from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
-from traitlets.config import Config
-from traitlets.config.loader import PyFileConfigLoader
+from traitlets.config import Application, Config
+from tzlocal import get_localzone
 
-from grader.course.database import open_gradebook
+from grader.course.database import gradebook_url, open_gradebook
 from grader.errors import UserError
 from grader.files import Files, write_folder
 
@@ -34,20 +37,37 @@ class Course:
         _announce(self.root)
 
     @classmethod
-    def load(cls, folder: Path | str = ".") -> Self:
-        root = Path(folder).resolve()
-        if not (root / CONFIG_FILE).is_file():
+    def load(cls, folder: Path | str = ".", isolated: bool = False) -> Self:
+        """The course that nbgrader finds when it is run in `folder`.
+
+        An `isolated` course ignores Jupyter's own configuration, which may name a real gradebook.
+        """
+        here = Path(folder).resolve()
+        if not here.is_dir():
+            raise UserError(f"There is no folder {here}.")
+        _announce(here)
+        # nbgrader would go on without a file that it cannot read, and so with other settings.
+        app = NbGrader(raise_config_file_errors=True, log=logging.Logger(__name__, logging.ERROR))
+        try:
+            with chdir(here):
+                if not isolated:
+                    app.load_config_file()
+                coursedir = CourseDirectory(config=app.config)
+                if coursedir.root != str(here) or isolated:
+                    Application.load_config_file(app, CONFIG_FILE, coursedir.root)
+                    coursedir = CourseDirectory(config=app.config)
+                is_course = "root" in app.config.CourseDirectory or (here / CONFIG_FILE).is_file()
+                app.config.CourseDirectory.root = coursedir.root
+        except Exception as error:
+            files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+            where = next((f for f in files if f.endswith("_config.py")), CONFIG_FILE)
+            raise UserError(f"{where}: {type(error).__name__}: {error}") from error
+        if not is_course:
             raise UserError(
-                f"{root} is not a course folder: it has no {CONFIG_FILE}. "
+                f"{here} is not a course folder: it has no {CONFIG_FILE}. "
                 "Change to your course's folder, or make one with `grader init DIR`."
             )
-        _announce(root)
-        try:
-            config = PyFileConfigLoader(CONFIG_FILE, path=str(root)).load_config()
-            config.CourseDirectory.setdefault("root", str(root))
-            return cls(config, CourseDirectory(config=config))
-        except Exception as error:
-            raise UserError(f"{root / CONFIG_FILE}: {type(error).__name__}: {error}") from error
+        return cls(app.config, coursedir)
 
     @property
     def root(self) -> Path:
@@ -57,6 +77,18 @@ class Course:
     def cache(self) -> Path:
         """Where the grader keeps what it can work out again. Safe to delete."""
         return self.root / ".grader"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        """The zone of times that name none: formgrader's, or the exchange's, or this computer's."""
+        name = self.config.NbGraderAPI.get("timezone") or self.config.Exchange.get("timezone")
+        try:
+            return ZoneInfo(name) if name else get_localzone()
+        except (ZoneInfoNotFoundError, ValueError) as error:
+            raise UserError(
+                f"I do not know the time zone {name or 'of this computer'}. In {CONFIG_FILE}, "
+                'write for instance: c.NbGraderAPI.timezone = "Europe/London"'
+            ) from error
 
     def folder(self, step: str, lab: str, student: str = ".") -> Path:
         """The folder of `step`: source, release, submitted, autograded or feedback."""
@@ -86,7 +118,7 @@ class Course:
         return lab
 
     def students(self, lab: str) -> list[str]:
-        """The students who have a folder for `lab` under submitted/."""
+        """The students who have a folder for `lab` under submitted/, or may have one."""
         return _matches(self.folder("submitted", lab, _ANY))
 
     def students_to_grade(self, lab: str) -> list[str]:
@@ -97,7 +129,8 @@ class Course:
     @contextmanager
     def gradebook(self) -> Iterator[Gradebook]:
         """The gradebook, created if need be. It waits for whoever holds the database."""
-        with open_gradebook(self.coursedir.db_url, self.coursedir.course_id) as gradebook:
+        url = gradebook_url(self.coursedir)
+        with open_gradebook(url, self.coursedir.course_id) as gradebook:
             yield gradebook
 
     @contextmanager
@@ -128,7 +161,19 @@ _ANY = "\0"
 
 
 def _matches(pattern: Path) -> list[str]:
-    """What can stand for _ANY in `pattern` to give an existing folder."""
+    """What can stand for _ANY in `pattern`. A glob would pass over what it cannot read."""
     before, after = str(pattern).split(_ANY)
-    paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
-    return sorted(p.removeprefix(before).removesuffix(after) for p in paths if Path(p).is_dir())
+    parent, prefix = os.path.split(before)
+    suffix = after.partition(os.sep)[0]
+    entries = os.listdir(parent) if os.path.lexists(parent) else []
+    names = {entry.removeprefix(prefix).removesuffix(suffix) for entry in entries}
+    return sorted(n for n in names if not n.startswith(".") and _may_be_folder(before + n + after))
+
+
+def _may_be_folder(path: str) -> bool:
+    try:
+        return not stat.S_ISREG(os.lstat(path).st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError:
+        return True

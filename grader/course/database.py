@@ -4,10 +4,12 @@ import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from nbgrader.api import Base, Gradebook
+from nbgrader.coursedir import CourseDirectory
 from nbgrader.dbutil import ALEMBIC_DIR
 from sqlalchemy import URL, create_engine, inspect, make_url
 from sqlalchemy.exc import DatabaseError
@@ -19,9 +21,26 @@ PATIENCE_SECONDS = 600
 log = logging.getLogger(__name__)
 
 
+def gradebook_url(coursedir: CourseDirectory) -> URL:
+    """nbgrader pastes the course's path into a URL, where `?` and `%` have other meanings."""
+    url, path = make_url(coursedir.db_url), Path(coursedir.root, "gradebook.db")
+    if coursedir.db_url == f"sqlite:///{path}":
+        url = URL.create("sqlite", database=str(path))
+    if url.database == str(path) and not path.exists():
+        _bring_home(Path(str(path).partition("?")[0]), path)
+    return url
+
+
+def _bring_home(stray: Path, path: Path) -> None:
+    """Fetch a gradebook that was made outside the course, at its path cut short by a `?`."""
+    if stray.is_file() and not stray.is_symlink() and stray.read_bytes().startswith(b"SQLite"):
+        log.warning("The gradebook was at %s. It is now %s, with a link left there.", stray, path)
+        stray.rename(path)
+        stray.symlink_to(path)
+
+
 @contextmanager
-def open_gradebook(db_url: str, course_id: str) -> Iterator[Gradebook]:
-    url = make_url(db_url)
+def open_gradebook(url: URL, course_id: str) -> Iterator[Gradebook]:
     try:
         if url.get_backend_name() == "sqlite" and url.database:
             _wait_until_free(url.database)

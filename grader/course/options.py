@@ -1,13 +1,13 @@
 """The `c.Grader` section of nbgrader_config.py."""
 
 import difflib
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
 from nbgrader.preprocessors import ClearHiddenTests
-from sqlalchemy import make_url
 
 from grader.course import CONFIG_FILE, Course
+from grader.course.database import gradebook_url
 from grader.errors import UserError
 from grader.running import Settings
 
@@ -21,6 +21,12 @@ class Options:
     submission_files: int = 2000
     notebook_cells: int = 2000
     code_characters: int = 2_000_000
+
+    @property
+    def marking(self) -> dict[str, Any]:
+        """The settings that can change a mark."""
+        running = replace(self.running, hidden_paths=())
+        return asdict(replace(self, running=running, all_cells=False))
 
     @classmethod
     def of(cls, course: Course) -> Self:
@@ -60,7 +66,7 @@ def _private_paths(course: Course) -> list[str]:
     """The course folder, and the parts of the course that may be configured to lie outside it."""
     steps = ("source", "submitted", "autograded", "feedback")
     paths = [getattr(course.coursedir, f"{step}_directory") for step in steps]
-    paths += [make_url(course.coursedir.db_url).database, course.config.Exchange.get("root")]
+    paths += [gradebook_url(course.coursedir).database, course.config.Exchange.get("root")]
     resolved = [(course.root / path).resolve() for path in paths if path]
     outside = [path for path in resolved if not path.is_relative_to(course.root)]
     return [str(path) for path in (course.root, *outside)]

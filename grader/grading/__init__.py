@@ -8,7 +8,7 @@ from tqdm import tqdm
 from grader.course import Course
 from grader.feedback import write_pages
 from grader.grading.batch import Batch
-from grader.grading.summary import Summary
+from grader.grading.summary import GradingSummary
 from grader.labs import Lab
 from grader.labs.model import check_model
 from grader.records.cells import save_cells
@@ -27,13 +27,13 @@ def grade(
     feedback: bool = True,
     scheduler: str | None = None,
     unconfined: bool = False,
-) -> Summary:
+) -> GradingSummary:
     """Grade those of `students` whose record does not hold, and leave the others as they are.
 
     `unconfined` is for the course's own code, which gets the same marks either way.
     """
     with course.lock(), course.gradebook() as gradebook:
-        lab, summary = Lab(course, name), Summary(name)
+        lab, summary = Lab(course, name), GradingSummary(name)
         all_cells = all_cells or lab.options.all_cells
 
         def finish(student: str, standing: Standing, fresh: bool) -> None:

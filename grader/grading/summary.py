@@ -20,7 +20,7 @@ class _Entry:
 
 
 @dataclass
-class Summary:
+class GradingSummary:
     lab: str
     entries: dict[str, _Entry] = field(default_factory=dict)
 

@@ -20,14 +20,14 @@ from grader.lms.unpacking import has_notebook, unpack
 
 
 @dataclass
-class Summary:
+class ImportSummary:
     system: str
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)
 
 
-def import_download(course: Course, lab: str, path: Path, roster: Roster | None) -> Summary:
+def import_download(course: Course, lab: str, path: Path, roster: Roster | None) -> ImportSummary:
     if not path.is_file():
         raise UserError(f"There is no zip file {path}.")
     try:
@@ -37,7 +37,7 @@ def import_download(course: Course, lab: str, path: Path, roster: Roster | None)
             files, refused = archives.members(archive)
             released = {file.name for file in course.folder("source", lab).iterdir()}
             download = recognise(files, lab, released)
-            summary = Summary(download.system, unplaced=refused + download.unplaced)
+            summary = ImportSummary(download.system, unplaced=refused + download.unplaced)
             if not download.uploads:
                 raise Refused("\n  ".join(["it holds no student's files.", *summary.unplaced[:10]]))
             entries = _apply_worksheet(course, lab, download, roster, summary) if roster else []
@@ -55,7 +55,7 @@ def import_download(course: Course, lab: str, path: Path, roster: Roster | None)
 
 
 def _apply_worksheet(
-    course: Course, lab: str, download: Download, roster: Roster, summary: Summary
+    course: Course, lab: str, download: Download, roster: Roster, summary: ImportSummary
 ) -> list[Entry]:
     """Give Moodle's uploads their times, and a group's upload to each of its members."""
     kind = participant_kind(lab)
@@ -99,7 +99,7 @@ def _apply_worksheet(
 
 
 def _identify(
-    course: Course, download: Download, entries: list[Entry], summary: Summary
+    course: Course, download: Download, entries: list[Entry], summary: ImportSummary
 ) -> dict[str, list[Upload]]:
     """Each student's uploads. Those whose owner is in doubt are listed instead."""
     with course.gradebook() as gradebook:
@@ -132,7 +132,7 @@ def _identify(
 
 
 def _place_all(
-    course: Course, lab: str, uploads: dict[str, list[Upload]], summary: Summary
+    course: Course, lab: str, uploads: dict[str, list[Upload]], summary: ImportSummary
 ) -> None:
     history = History.load(course, lab)
     other_labs = set(course.labs()) - {lab}

@@ -3,27 +3,17 @@
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from dateparser.date import DateDataParser
 from nbgrader.utils import parse_utc
-from tzlocal import get_localzone
 
 from grader.course import Course
-from grader.errors import UserError
 from grader.submissions.folder import TIMESTAMP
 
 
 def course_zone(course: Course) -> ZoneInfo:
-    """The zone of times that name none: formgrader's, or the exchange's, or this computer's."""
-    name = course.config.NbGraderAPI.get("timezone") or course.config.Exchange.get("timezone")
-    try:
-        return ZoneInfo(name) if name else get_localzone()
-    except (ZoneInfoNotFoundError, ValueError) as error:
-        raise UserError(
-            f"I do not know the time zone {name or 'of this computer'}. In nbgrader_config.py, "
-            'write for instance: c.NbGraderAPI.timezone = "Europe/London"'
-        ) from error
+    return course.zone
 
 
 class WorksheetClock:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from nbgrader.api import Gradebook, MissingEntry
@@ -10,7 +10,7 @@ from nbgrader.api import Gradebook, MissingEntry
 from grader.course import Course
 from grader.errors import UserError
 from grader.labs import Lab
-from grader.records.ledger import Ledger
+from grader.records.ledger import CellMark, Ledger
 from grader.records.status import Standing, Status, look_up
 
 NO_SUBMISSION = "no submission"
@@ -28,6 +28,8 @@ class Mark:
     submitted: datetime | None = None
     due: datetime | None = None
     seconds_late: float = 0
+    cells: dict[str, CellMark] = field(default_factory=dict)
+    concerns: list[str] = field(default_factory=list)
 
     @property
     def score(self) -> float | None:
@@ -39,6 +41,7 @@ class LabMarks:
     lab: str
     maximum: float
     students: dict[str, Mark]
+    unsettled: list[str] = field(default_factory=list)  # work that is in no student's folder
 
 
 def lab_marks(
@@ -77,4 +80,6 @@ def _mark(standing: Standing) -> Mark:
         marks.submitted,
         marks.due,
         marks.seconds_late,
+        marks.cells,
+        standing.concerns,
     )

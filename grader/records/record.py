@@ -10,13 +10,16 @@ from grader.running import Finding
 FORMAT = 1
 
 
-class Verdict(NamedTuple):
+class StoredVerdict(NamedTuple):
     """What one test said. Its score is in the gradebook."""
 
     grade_id: str
     exercise: str
     findings: list[Finding]
     measures: dict[str, float]
+
+
+Verdict = StoredVerdict
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,10 @@ class Record:
     reason: str = ""  # why it is not graded
     fault: bool = False  # the reason is not the student's doing: keep it from them, and try again
     notes: list[str] = field(default_factory=list)
+    concerns: list[str] = field(default_factory=list)  # for the instructor alone
     all_cells: bool = False
     scores: dict[str, float | None] = field(default_factory=dict)
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    verdicts: dict[str, StoredVerdict] = field(default_factory=dict)
     unjudged: dict[str, str] = field(default_factory=dict)  # why, for tests that have no score
     set_aside: list[str] = field(default_factory=list)  # the tests that failed the model answer
     answers: dict[str, str] = field(default_factory=dict)  # fingerprints of what each mark is for
@@ -46,7 +50,7 @@ class Record:
         if fields.pop("format") > FORMAT:
             raise UserError("The gradebook was written by a later version of grader. Upgrade.")
         fields["verdicts"] = {
-            key: Verdict(grade_id, exercise, [Finding(**f) for f in findings], measures)
+            key: StoredVerdict(grade_id, exercise, [Finding(**f) for f in findings], measures)
             for key, (grade_id, exercise, findings, measures) in fields["verdicts"].items()
         }
         return cls(**fields)

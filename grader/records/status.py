@@ -6,7 +6,7 @@ from typing import Literal
 from grader.files import digest
 from grader.labs import Lab
 from grader.records.ledger import Ledger, Marks
-from grader.records.record import Record, Verdict
+from grader.records.record import Record, StoredVerdict
 from grader.submissions.folder import Folder, read_folder
 
 
@@ -15,7 +15,7 @@ class Status:
     state: Literal["graded", "not graded", "pending"]
     reason: str = ""
     notes: list[str] = field(default_factory=list)
-    tests: list[Verdict] = field(default_factory=list)
+    tests: list[StoredVerdict] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,12 @@ class Standing:
             return Status("pending", self.pending)
         state: Literal["graded", "not graded"] = "not graded" if record.reason else "graded"
         return Status(state, record.reason, record.notes, list(record.verdicts.values()))
+
+    @property
+    def concerns(self) -> list[str]:
+        """What the instructor should look at. A manual mark or a comment shows that they have."""
+        seen = self.marks.comments or any(cell.manual for cell in self.marks.cells.values())
+        return self.record.concerns if self.record and not (self.pending or seen) else []
 
 
 def look_up(ledger: Ledger, student: str) -> Standing:

@@ -20,6 +20,7 @@ class SavedCell:
     id: str = ""
     grade_id: str = ""
     was_test: bool = False
+    raw: bool = False
     outputs: list[Any] = field(default_factory=list)
     attachments: dict[str, Any] = field(default_factory=dict)
 
@@ -58,9 +59,11 @@ def _cell(cell: dict[str, Any]) -> SavedCell:
     return SavedCell(
         kind="code" if cell.get("cell_type") == "code" else "markdown",
         source=get_text(cell, "source").removeprefix("\ufeff"),
-        id=get(cell, "id", str),
+        # Colab moves the id into the metadata.
+        id=get(cell, "id", str) or get(get(cell, "metadata", dict), "id", str),
         grade_id=get(nbgrader, "grade_id", str),
         was_test=get(nbgrader, "grade", bool) and not get(nbgrader, "solution", bool),
+        raw=cell.get("cell_type") == "raw",
         outputs=get(cell, "outputs", list),
         attachments=get(cell, "attachments", dict),
     )
