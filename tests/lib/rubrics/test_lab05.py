@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 from lib.rubrics import lab05
+from lib.rubrics.lab05.normal_wishart_posterior import SHIFT_TERM
+from lib.rubrics.lab05.sample_normal_wishart import pairs
 from tests.lib.rubrics.mistakes import edited
 from tests.lib.rubrics.test_rubrics import marks_lost, self_check
 
@@ -26,7 +28,7 @@ def test_a_slip_in_the_update_costs_only_its_own_marks(edits, lost):
 
 
 def test_mistakes_in_the_mean_and_in_the_scale_are_all_named():
-    edits = {"N * average": "average", "A.T @ A": "A.T @ A / N", lab05.SHIFT_TERM: ""}
+    edits = {"N * average": "average", "A.T @ A": "A.T @ A / N", SHIFT_TERM: ""}
     report = self_check(POSTERIOR, edited(POSTERIOR, edits))
     assert {finding.code for finding in report.findings} == {
         "mean-weights",
@@ -38,7 +40,7 @@ def test_mistakes_in_the_mean_and_in_the_scale_are_all_named():
 @pytest.mark.parametrize("joint", [False, True])
 def test_the_laws_hold_for_many_pairs_drawn_with_scipy(joint):
     rng = np.random.default_rng(0)
-    call = lab05.pairs(rng, 30_000, 3, joint)
+    call = pairs(rng, 30_000, 3, joint)
     n, mean, kappa, df, scale = call.inputs.values()
     precisions = stats.wishart(df, scale).rvs(n, rng)
     noise = np.linalg.cholesky(np.linalg.inv(kappa * precisions)) @ rng.normal(size=(n, 3, 1))

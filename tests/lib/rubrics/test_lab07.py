@@ -15,6 +15,7 @@ from labkit.checking.assess import assess
 from labkit.checking.verdict import decide
 from labkit.reports import Report
 from lib.rubrics import lab07
+from lib.rubrics.lab07.sample_lkj_cholesky import lkj_law
 from tests.lib.rubrics.mistakes import edited, mistaken
 
 NOTEBOOK = Path(__file__).parents[3] / "source/lab07/lkj_priors.ipynb"
@@ -59,7 +60,7 @@ def test_the_law_accepts_the_correlations_of_scipys_wishart(dim, eta):
     n = 20_000
     covs = stats.wishart(2 * eta + dim - 1, np.eye(dim)).rvs(n, random_state=0)
     factors = np.linalg.cholesky(covs)
-    law = lab07.lkj_law(n, dim, eta)
+    law = lkj_law(n, dim, eta)
     assert not law.wrong_parts(law.read(factors / np.linalg.norm(factors, axis=2, keepdims=True)))
 
 

@@ -1,0 +1,5 @@
+"""Unknown mean and precision: the normal-Wishart."""
+
+from lib.rubrics.kit import gather
+
+gather(__name__)
