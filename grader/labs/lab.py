@@ -1,17 +1,19 @@
 """One lab as it stands under source/. Everything is worked out when it is first needed."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from nbformat import NotebookNode
 
+import grader.running
 from grader.course import Course
 from grader.course.options import Options
 from grader.files import Files, code_version, digest, walk
 from grader.labs.build import build, read_source
+from grader.labs.dependencies import fingerprint
 from grader.labs.notebook import LabNotebook, role_of
-from grader.running import reference_version
+from grader.running.packages import course_packages
 
 
 class Lab:
@@ -67,18 +69,27 @@ class Lab:
         config, root = self.course.config, self.course.root
         shared = [config.IncludeHeaderFooter.get(part) for part in ("header", "footer")]
         shared = [root / name for name in (*shared, "autotests.yml") if name]
-        # Moving a course, or drawing its illustrations, changes no mark.
-        running = replace(self.options.running, hidden_paths=())
-        options = replace(self.options, running=running, all_cells=False)
+        running = self.options.running
         return digest(
             cells,
             self.files,
             [path.read_bytes() for path in shared if path.is_file()],
-            asdict(options),
+            self.options.marking,
             self.own_files,
-            reference_version(self.options.running),
+            self.package_version(*running.hidden_packages),
+            self.package_version(*running.student_packages),
+            fingerprint({Path(grader.running.__file__).parent}, "", [], []),
             code_version("grader.submissions"),
         )
+
+    def package_version(self, *names: str) -> str:
+        """A fingerprint of what this lab uses of the packages, installed or in the course."""
+        settings = replace(self.options.running, hidden_packages=names, student_packages=())
+        folders = {self.course.root / name for name in names}
+        roots = {path.resolve() for path in (*course_packages(settings).values(), *folders)}
+        cells = [cell for notebook in self.sources.values() for cell in notebook.cells]
+        code = [cell.source for cell in cells if cell.cell_type == "code"]
+        return fingerprint(roots, self.name, self.course.labs(), code)
 
     @property
     def own_files(self) -> list[str]:
