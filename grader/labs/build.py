@@ -16,6 +16,7 @@ from grader.course import Course
 from grader.errors import UserError
 from grader.files import digest
 from grader.labs.notebook import LabNotebook, lab_cells, role_of
+from grader.labs.stated_marks import restate_marks
 
 # The preprocessors log a traceback before they raise, and we report what they raise.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
@@ -45,6 +46,7 @@ def build(course: Course, path: Path, source: NotebookNode) -> LabNotebook:
     resources = {"metadata": {"path": str(path.parent)}, "nbgrader": names}
     notebook, graded = copy.deepcopy(source), None
     try:
+        restate_marks(notebook)
         with contextlib.chdir(course.root):
             for step in (import_item(s) if isinstance(s, str) else s for s in steps):
                 if issubclass(step, SaveCells):
