@@ -14,13 +14,11 @@ def run(labs: Sequence[str], check: bool = False) -> int:
 
 
 def release(course: Course, labs: Sequence[str] = ()) -> int:
-    checks = releasing.release(course, _chosen(course, labs))
-    print(f"Released {', '.join(checks)}.")
+    chosen = _chosen(course, labs)
+    releasing.release(course, chosen)
+    print(f"Released {', '.join(chosen)}.")
     print(f"Handout: {os.path.relpath(handout.build(course))}")
-    problems = [line for lab, check in checks.items() for line in check.problems(lab)]
-    for line in problems:
-        print(line)
-    return int(bool(problems))
+    return 0
 
 
 def check_release(course: Course, labs: Sequence[str] = ()) -> int:

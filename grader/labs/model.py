@@ -16,22 +16,10 @@ class ModelCheck:
     set_aside: dict[str, str] = field(default_factory=dict)  # why, for each test's key
     fault: str = ""  # why nothing can be graded
 
-    def problems(self, lab: str) -> list[str]:
-        if self.fault:
-            return [f"{lab}: no submission can be graded until this is mended. {self.fault}"]
-        return [
-            f"{lab}/{key}: until this test is mended, it awaits a manual mark. {why}"
-            for key, why in self.set_aside.items()
-        ]
-
-
-def passed_before(lab: Lab) -> bool:
-    """Only a pass is remembered: a failure may come from the machine, and may have been mended."""
-    return holds(_stamp(lab), lab.version.encode())
-
 
 def check_model(lab: Lab, pool: Pool) -> ModelCheck:
-    if passed_before(lab):
+    # Where students hand in files of their own, source/ has only the starters.
+    if lab.own_files or holds(_stamp(lab), lab.version.encode()):
         return ModelCheck()
     work = {notebook.name: model_work(lab, notebook) for notebook in lab.notebooks}
     set_aside = {}
@@ -42,6 +30,7 @@ def check_model(lab: Lab, pool: Pool) -> ModelCheck:
         for step, outcome in zip(model.running, result.cells, strict=True):
             if step.cell and step.role == "test" and outcome.score != step.cell.points:
                 set_aside[model.notebook.key(step.cell)] = _why(outcome, step.cell.points or 0)
+    # Only a pass is remembered: a failure may come from the machine, and may have been mended.
     if not set_aside:
         write_whole(_stamp(lab), lab.version.encode())
     return ModelCheck(set_aside)

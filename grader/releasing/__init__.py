@@ -2,42 +2,32 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course
-from grader.files import Files, holds, walk, write_folder
+from grader.files import Files, digest, holds, walk, write_folder, write_whole
 from grader.labs import Lab
-from grader.labs.model import ModelCheck, check_model, passed_before
 from grader.records.cells import save_cells
-from grader.releasing.generated import generate, generated_before, note_generated
+from grader.releasing.generated import generate
 from grader.releasing.leaks import refuse_leaks
+from grader.releasing.rehearsal import rehearsal
 from grader.releasing.tried import set_aside
-from grader.running import CannotConfine, Pool, Settings
 
 
-def release(course: Course, names: Sequence[str]) -> dict[str, ModelCheck]:
-    """Release the labs, or none if one is faulty. Returns how each model answer fared."""
+def release(course: Course, names: Sequence[str]) -> None:
+    """Release the labs, or none if one is faulty."""
     with course.lock():
-        stale = [name for name in names if not generated_before(Lab(course, name))]
-        generate(course, [course.folder("source", name) for name in stale])
         labs = [Lab(course, name) for name in names]
+        if changed := [lab for lab in labs if not holds(*_stamp(lab))]:
+            checked = _checked(changed)
+            labs = [checked.get(lab.name, lab) for lab in labs]
         files = {lab: _released_files(lab) for lab in labs}
-        checks = dict.fromkeys(names, ModelCheck())
-        if unchecked := [lab for lab in labs if not passed_before(lab)]:
-            settings = unchecked[0].options.running
-            try:
-                checks |= _check_models(unchecked, settings)
-            except CannotConfine:
-                # The model answers are the instructor's own code.
-                checks |= _check_models(unchecked, replace(settings, confine=False))
         with course.gradebook() as gradebook:
             for lab in labs:
                 save_cells(gradebook, lab)
                 set_aside(lab, files[lab])
                 course.write("release", lab.name, ".", files[lab])
-                note_generated(lab)
-    return checks
+                write_whole(*_stamp(lab))
 
 
 def out_of_date(course: Course, names: Sequence[str]) -> list[Path]:
@@ -65,6 +55,21 @@ def _released_files(lab: Lab) -> Files:
     return lab.files | {f"{notebook.name}.ipynb": notebook.released for notebook in lab.built}
 
 
-def _check_models(labs: list[Lab], settings: Settings) -> dict[str, ModelCheck]:
-    with Pool(settings, workers=1) as pool:
-        return {lab.name: check_model(lab, pool) for lab in labs}
+def _checked(labs: list[Lab]) -> dict[str, Lab]:
+    """The labs with their generated files, once each has been seen to work."""
+    course = labs[0].course
+    with rehearsal(labs) as kernel:
+        generate(course, [lab.folder for lab in labs])
+        generated = {lab.name: Lab(course, lab.name) for lab in labs}
+        for lab in generated.values():
+            refuse_leaks(lab)
+            kernel.require_model_passes(lab)
+            kernel.require_blank_runs(lab)
+    return generated
+
+
+def _stamp(lab: Lab) -> tuple[Path, bytes]:
+    """Where a checked lab's fingerprint is kept, and that fingerprint, with the prose in it."""
+    package = lab.options.before_release.partition(".")[0]
+    version = digest(lab.version, lab.sources, package and lab.package_version(package))
+    return lab.course.cache / f"{lab.name}.released", version.encode()

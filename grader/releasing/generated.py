@@ -3,20 +3,22 @@
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from grader.course import Course
 from grader.course.options import Options
 from grader.errors import UserError
-from grader.files import digest, holds, write_whole
-from grader.labs.lab import Lab
-from grader.running import reference_version
 
+# Of a traceback, the author needs the last line that is in the course's own files.
 _CALL = """
-import pathlib, pkgutil, sys
-for folder in sys.argv[2:]:
-    pkgutil.resolve_name(sys.argv[1])(pathlib.Path(folder))
+import os, pathlib, pkgutil, sys, traceback
+try:
+    for folder in sys.argv[2:]:
+        pkgutil.resolve_name(sys.argv[1])(pathlib.Path(folder))
+except Exception as error:
+    steps = traceback.extract_tb(error.__traceback__)
+    own = [s for s in steps if s.filename.startswith(os.getcwd()) and "-packages" not in s.filename]
+    sys.exit("".join(traceback.format_list(own[-1:]) + traceback.format_exception_only(error)))
 """
 
 
@@ -25,23 +27,7 @@ def generate(course: Course, folders: Sequence[Path]) -> None:
     function = Options.of(course).before_release
     if not (function and folders):
         return
-    command = [sys.executable, "-c", _CALL, function, *map(str, folders)]
-    done = subprocess.run(command, cwd=course.root, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-X", "utf8", "-c", _CALL, function, *map(str, folders)]
+    done = subprocess.run(command, cwd=course.root, capture_output=True, encoding="utf-8")
     if done.returncode:
         raise UserError(f"c.Grader.before_release ({function}) failed:\n{done.stderr.strip()}")
-
-
-def generated_before(lab: Lab) -> bool:
-    return holds(*_stamp(lab))
-
-
-def note_generated(lab: Lab) -> None:
-    write_whole(*_stamp(lab))
-
-
-def _stamp(lab: Lab) -> tuple[Path, bytes]:
-    """A fingerprint of the function's package and of all that it may read, and where it is kept."""
-    package = lab.options.before_release.partition(".")[0]
-    settings = replace(lab.options.running, hidden_packages=(package,) if package else ())
-    version = digest(lab.version, lab.sources, reference_version(settings))
-    return lab.course.cache / f"{lab.name}.generated", version.encode()

@@ -21,7 +21,7 @@ def set_aside(lab: Lab, files: Files) -> None:
     folder = lab.course.folder("release", lab.name)
     for path in folder.rglob("*"):
         name = path.relative_to(folder)
-        if path.is_dir() or _LEFT_BY_TOOLS & {*name.parts}:
+        if path.is_dir() or _LEFT_BY_TOOLS & {*name.parts} or path.match(".partial-*"):
             continue
         if name.as_posix() not in files or (path.suffix == ".ipynb" and has_answers(path)):
             aside = unused_folder(lab.course.root / "set-aside" / lab.name)

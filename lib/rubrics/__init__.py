@@ -3,13 +3,13 @@
 A course's own, in `lib/rubrics/` of its folder, take the place of those that are installed.
 """
 
-import importlib
 import os
 import pkgutil
 from pathlib import Path
+from types import ModuleType
+from typing import NoReturn
 
-from lib.rubrics.kit import Exercise
-from lib.rubrics.kit.publishing import write_if_changed
+from lib.rubrics.kit import Exercise, exercises_of, publishing
 
 
 def _course() -> Path | None:
@@ -20,26 +20,34 @@ def _course() -> Path | None:
     return next((f for f in folders if os.path.isfile(f / "nbgrader_config.py")), None)
 
 
-if course := _course():
-    __path__.insert(0, str(course / "lib" / "rubrics"))
+if _folder := _course():
+    __path__.insert(0, str(_folder / "lib" / "rubrics"))
+
+
+def __getattr__(lab: str) -> NoReturn:
+    """Python asks this before it imports a rubric, and would prefer a folder to a file unasked."""
+    folder = Path(__path__[0], lab)
+    if (folder / "__init__.py").is_file() and folder.with_suffix(".py").is_file():
+        raise ImportError(f"{folder}.py and the folder {folder} are both its rubric. Remove one.")
+    raise AttributeError(lab)
 
 
 def labs() -> list[str]:
-    return [module.name for module in pkgutil.iter_modules(__path__) if module.name != "kit"]
+    return sorted({module.name for module in pkgutil.iter_modules(__path__)} - {"kit"})
 
 
 def exercises(lab: str) -> list[Exercise]:
     """The lab's exercises, in the order of its rubric; none if it has no rubric."""
-    if lab not in labs():
-        return []
-    module = importlib.import_module(f"{__name__}.{lab}")
-    return [value for value in vars(module).values() if isinstance(value, Exercise)]
+    return exercises_of(_rubric(lab)) if lab in labs() else []
 
 
 def publish(folder: Path) -> None:
-    """Bring the self-check's numbers in a lab's source folder up to date."""
-    if found := exercises(folder.name):
-        write_if_changed({exercise.name: exercise.public for exercise in found}, folder)
+    """Check a lab's rubric, and bring the self-check's numbers in its source folder up to date."""
+    if folder.name in labs():
+        names = vars(_rubric(folder.name))
+        publishing.publish({n: v for n, v in names.items() if isinstance(v, Exercise)}, folder)
+    elif publishing.tested(folder):
+        raise ValueError(f"{folder.name} has tests of a rubric, but {__path__[0]} has none for it.")
 
 
 def synthetic_answers(lab: str) -> dict[str, dict[str, str]]:
@@ -52,3 +60,8 @@ def synthetic_answers(lab: str) -> dict[str, dict[str, str]]:
         for mistake in exercise.mistakes:
             students.setdefault(mistake.name, {})[exercise.name] = exercise.source(mistake)
     return students
+
+
+def _rubric(lab: str) -> ModuleType:
+    """As `from lib.rubrics import <lab>` gives it to a test."""
+    return getattr(__import__(__name__, fromlist=[lab]), lab)

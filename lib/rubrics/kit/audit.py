@@ -1,0 +1,64 @@
+"""Try an exercise on its own right answers and known mistakes, before students meet it."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from labkit.checking.assess import assess
+from labkit.checking.sheet import Sheet
+from lib.rubrics.kit.exercise import Exercise
+from lib.rubrics.kit.specimens import RUBRICS
+
+
+def audit(exercise: Exercise, public: Sheet) -> None:
+    """Raise ValueError unless each answer and each mistake gets the verdict that it should."""
+    for answer in exercise.answers:
+        function = exercise.function(answer)
+        if said := _said(function, public) or _lost(exercise, function):
+            raise ValueError(f"the right answer {answer.__name__} does not pass: {said[0]}")
+
+    known = {mistake.message for mistake in exercise.mistakes}
+    for mistake in exercise.mistakes:
+        function = exercise.function(mistake)
+        if not _lost(exercise, function):
+            raise ValueError(
+                f"the mistake {mistake.name} loses no marks. Add an input that shows it."
+            )
+        said = _said(function, public)
+        if not said or known.intersection(said) != {mistake.message} - {""}:
+            instead = f"It is told: {' '.join(said)}" if said else "It passes the self-check."
+            raise ValueError(f"the mistake {mistake.name} does not get its own message. {instead}")
+
+
+@contextlib.contextmanager
+def blaming(exercise: Exercise) -> Iterator[None]:
+    """Put the exercise's file in front of any error."""
+    try:
+        yield
+    except Exception as error:
+        files = [
+            str(module.__file__)
+            for name, module in list(sys.modules.items())
+            if name.startswith(RUBRICS) and any(v is exercise for v in vars(module).values())
+        ]
+        file = next((f for f in files if f.endswith(f"{exercise.name}.py")), files[-1])
+        reason = error if type(error) is ValueError else f"{type(error).__name__}: {error}"
+        raise ValueError(f"{file}, {exercise.name}: {reason}") from error
+
+
+def _said(function: Any, public: Sheet) -> list[str]:
+    outcomes = assess(function, public).values()
+    return [finding.message for outcome in outcomes for finding in outcome.findings]
+
+
+def _lost(exercise: Exercise, function: Any) -> list[str]:
+    """Why the first hidden test that fails does so, if any does."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            for name in exercise.marks:
+                exercise.require(function, name)
+    except AssertionError as error:
+        return [str(error)]
+    return []
