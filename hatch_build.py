@@ -12,7 +12,8 @@ class CourseTemplate(BuildHookInterface):
         if version == "editable":
             return
         root = Path(self.root)
-        labs = [path.relative_to(root) for path in root.glob("source/**/*") if path.is_file()]
+        found = [*root.glob("source/**/*"), *root.glob("starter/**/*")]
+        labs = [path.relative_to(root) for path in found if path.is_file()]
         # Unlike the packages, forced files are not filtered by .gitignore.
         shipped = [path for path in labs if not self.build_config.path_is_excluded(str(path))]
         for path in [*shipped, Path("nbgrader_config.py"), Path(".gitignore")]:

@@ -1,8 +1,16 @@
 """The course's settings. docs/grading.md explains each of them."""
 
+from pathlib import Path
+from urllib.parse import quote
+
 c = get_config()  # noqa: F821
 
 c.CourseDirectory.course_id = "gaussian-labs"
+
+# nbgrader puts the gradebook's path in a URL, where ? and % have other meanings.
+gradebook = str(Path(__file__).resolve().with_name("gradebook.db"))
+if "?" in gradebook or "%" in gradebook:
+    c.CourseDirectory.db_url = f"sqlite:///{quote(gradebook)}"
 
 # Send nbgrader's commands and formgrader's buttons down the same path as `grader`.
 c.GenerateAssignment.exporter_class = "grader.extensions.Release"

@@ -26,6 +26,7 @@ _MARKER = ".grader-demo"
 _MADE_BY_DEMO = {
     *(CONFIG_FILE, ".gitignore", ".grader", "gradebook.db", "handout.zip"),
     *("source", "release", "submitted", "autograded", "feedback", "reports"),
+    *("lib", "standalone"),
 }
 _ISOLATION = """
 # The demo keeps to its own folder and gradebook, wherever the real course's are.
@@ -56,7 +57,7 @@ def scratch_course(folder: Path) -> Iterator[Course]:
         config.write(_ISOLATION)
     _note_students(folder, [])
     try:
-        yield Course.load(folder)
+        yield Course.load(folder, isolated=True)
     finally:
         (folder / _MARKER).touch()
 
@@ -97,6 +98,7 @@ def _note_students(folder: Path, students: list[str]) -> None:
 
 def _edited(folder: Path) -> list[Path]:
     paths = [folder / CONFIG_FILE, *folder.glob("source/*/[!.]*"), *folder.glob("release/*/[!.]*")]
+    paths += [*folder.glob("lib/**/*.py"), *folder.glob("standalone/[!.]*")]
     made_at = (folder / _MARKER).stat().st_mtime_ns
     return [path for path in paths if path.is_file() and path.stat().st_mtime_ns > made_at]
 
