@@ -1,6 +1,6 @@
-"""Time `lib` beside scipy.stats and torch.distributions, and print Markdown tables.
+"""Time `lib` beside its peers, and print the Markdown tables of docs/performance.md.
 
-Run `python -m benchmarks.reference`, with a word to keep only the rows whose name holds it.
+Run `python -m benchmarks.reference`, with the names of some tables to print only those.
 """
 
 import argparse
@@ -10,16 +10,29 @@ import statistics
 import time
 import tracemalloc
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 import scipy
+import sklearn
+import statsmodels
 import torch
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import lib
-from benchmarks.reference_cases import HEADLINE_SHAPES, Call, Case, cases, gaussian
+from benchmarks import reference_cases as cases
+from benchmarks.reference_cases import Call, Case, gaussian
+from benchmarks.reference_models import models
 
-CONTENDERS = ("lib", "scipy", "torch")
+# A table's cases are made one at a time, so that their arrays are not all in memory at once.
+TABLES = {
+    "headline": cases.headline,
+    "company": cases.company,
+    "models": models,
+    "layouts": cases.layouts,
+    "batches": cases.batches,
+    "rest": cases.rest,
+}
 ROUNDS = 3
 TURN_SECONDS = 0.04
 # Each library's threads spin for about 0.1 s after a call, and would slow the next library's.
@@ -33,15 +46,20 @@ def check_agreement(case: Case) -> None:
     ours, *theirs = (np.asarray(call()) for call in case.calls.values())
     for other in theirs:
         if case.statistic is None:
-            np.testing.assert_allclose(other, ours, rtol=1e-10, atol=1e-10, err_msg=case.name)
+            np.testing.assert_allclose(
+                other, ours, case.tolerance, case.tolerance, err_msg=case.name
+            )
         elif scipy.stats.ks_2samp(case.statistic(ours), case.statistic(other)).pvalue < 1e-6:
             raise AssertionError(f"{case.name}: the distributions differ at {case.shape}")
 
 
-def quickest(call: Call) -> float:
+def quickest(call: Call, company: Call | None) -> float:
     """Return the least time of the calls that fit in one turn."""
     best, end = math.inf, time.perf_counter() + TURN_SECONDS
-    while (start := time.perf_counter()) < end:
+    while time.perf_counter() < end:
+        if company:
+            company()
+        start = time.perf_counter()
         call()
         best = min(best, time.perf_counter() - start)
     return best
@@ -53,7 +71,7 @@ def measure(case: Case) -> dict[str, float]:
     for _ in range(ROUNDS):
         for name, call in case.calls.items():
             time.sleep(SETTLE_SECONDS)
-            seconds[name] = min(seconds[name], quickest(call))
+            seconds[name] = min(seconds[name], quickest(call, case.company))
     return seconds
 
 
@@ -75,24 +93,26 @@ def verdict(speed_up: float, target: float | None) -> str:
     return "" if target is None else f"{target:g}×, {'met' if speed_up >= target else '**missed**'}"
 
 
-def print_times(only: str) -> None:
-    row("call", "N", "D", *(f"{name}, ms" for name in CONTENDERS), "speed-up", "target")
-    row("---", *["--:"] * 6, "---")
-    headline = []
-    for case in (case for case in cases() if only in case.name):
+def print_times(table: Iterable[Case]) -> list[float]:
+    """Print a row for each case, and return the speed-ups."""
+    row("call", "N", "D", "`lib`, ms", "fastest peer", "its ms", "speed-up", "target")
+    row("---", "--:", "--:", "--:", "---", "--:", "--:", "---")
+    speed_ups = []
+    for case in table:
         check_agreement(case)
         seconds = measure(case)
-        times = [f"{seconds[name] * 1e3:.3g}" if name in seconds else "" for name in CONTENDERS]
-        ours = seconds.pop("lib")
-        speed_up = min(seconds.values(), default=math.nan) / ours
-        ratio = f"{speed_up:.2f}×" if seconds else ""
-        n, dim = case.shape
-        row(case.name, f"{n:,}", dim, *times, ratio, verdict(speed_up, case.target))
-        if case.name == "`compute_log_p`" and case.shape in HEADLINE_SHAPES:
-            headline.append(speed_up)
-            if len(headline) == len(HEADLINE_SHAPES):
-                mean = statistics.geometric_mean(headline)
-                row("their geometric mean", *[""] * 5, f"{mean:.2f}×", verdict(mean, 3))
+        ours, (n, dim) = seconds.pop("lib"), case.shape
+        comparison = [""] * 4
+        if seconds:
+            peer = min(seconds, key=seconds.__getitem__)
+            speed_ups.append(ratio := seconds[peer] / ours)
+            comparison = [peer, in_ms(seconds[peer]), f"{ratio:.2f}×", verdict(ratio, case.target)]
+        row(case.name, f"{n:,}", dim, in_ms(ours), *comparison)
+    return speed_ups
+
+
+def in_ms(seconds: float) -> str:
+    return np.format_float_positional(seconds * 1e3, 3, fractional=False, trim="-")
 
 
 def print_memory() -> None:
@@ -105,29 +125,38 @@ def print_memory() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="")
+    parser.add_argument("tables", nargs="*", help=f"any of {', '.join(TABLES)}; all by default")
     parser.add_argument(
         "--warm-heap", action="store_true", help="spare the peers' temporaries their page faults"
     )
     arguments = parser.parse_args()
+    if unknown := set(arguments.tables) - set(TABLES):
+        parser.error(f"there is no table called {min(unknown)}")
     warnings.filterwarnings("ignore", "Singular sample detected")
+    warnings.filterwarnings("ignore", "Best performing initialization did not converge")
     torch.manual_seed(0)
     if arguments.warm_heap:
         np.empty(32_000_000, np.uint8)  # Having freed this much, glibc recycles smaller blocks.
     threads = torch.get_num_threads()
     kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
     print(
-        f"numpy {np.__version__}, scipy {scipy.__version__}, torch {torch.__version__}; "
-        f"{threads} threads each; BLAS kernels: {', '.join(sorted(kernels))}. "
-        "The speed-up is over the faster peer.\n"
+        f"numpy {np.__version__}, scipy {scipy.__version__}, torch {torch.__version__}, "
+        f"scikit-learn {sklearn.__version__}, statsmodels {statsmodels.__version__}; "
+        f"{threads} threads each; BLAS kernels: {', '.join(sorted(kernels))}.\n"
     )
     if (load := os.getloadavg()[0]) > 1.5:
         print(f"**The load average is {load:.1f}. Other work can distort every row.**\n")
-    with threadpool_limits(threads):
-        print_times(arguments.only)
-    print()
-    with threadpool_limits(1):
-        print_memory()
+    for name in arguments.tables or TABLES:
+        print(f"{name}:\n")
+        with threadpool_limits(threads):
+            speed_ups = print_times(TABLES[name]())
+        if name == "headline":
+            mean = statistics.geometric_mean(speed_ups)
+            row("their geometric mean", *[""] * 5, f"{mean:.2f}×", verdict(mean, 3))
+            print()
+            with threadpool_limits(1):
+                print_memory()
+        print()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ a `Covariance`, and torch runs without validation on tensors that share the arra
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ import lib
 Call = Callable[[], Any]
 HEADLINE_SHAPES = [(100, 2), (1_000_000, 2), (200_000, 10), (50_000, 64), (10_000, 512)]
 OTHER_SHAPES = [(1, 3), (1_000_000, 1), (3_000, 5), (100_000, 13), (50_000, 32), (10, 400)]
+COMPANY_SHAPES = [(200_000, 10), (100_000, 13), (50_000, 21), (50_000, 64), (10_000, 512)]
 # Batch size, D and the speed-up to reach.
 BATCHES = [(10_000, 2, 2.0), (5_000, 10, 2.0), (100, 100, 1.0)]
 ETA = 2.5
@@ -36,6 +37,9 @@ class Case:
     calls: dict[str, Call]
     target: float | None = None
     statistic: Callable[[np.ndarray], np.ndarray] | None = None
+    tolerance: float = 1e-10
+    # What runs before each call, untimed.
+    company: Call | None = None
 
 
 def gaussian(n: int, dim: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -61,6 +65,12 @@ def full(n: int, dim: int, fortran: bool = False, target: float | None = None) -
         "torch": lambda: torch_normal(mean, cov).log_prob(tensor(X)),
     }
     return Case("`compute_log_p`" + ", Fortran order" * fortran, (n, dim), calls, target)
+
+
+def in_company(n: int, dim: int) -> Case:
+    """Alternate with a product of numpy's, as EM does, so that its BLAS threads are awake."""
+    case, A = full(n, dim, target=2.0), rng.normal(size=(300, 300))
+    return replace(case, name="`compute_log_p`, after a numpy product", company=lambda: A @ A)
 
 
 def diagonal(n: int, dim: int) -> Iterator[Case]:
@@ -200,15 +210,27 @@ def total(draws: np.ndarray) -> np.ndarray:
     return draws.reshape(len(draws), -1).sum(axis=1)
 
 
-def cases() -> Iterator[Case]:
-    """Make the cases one at a time, so that their arrays are not all in memory at once."""
+def headline() -> Iterator[Case]:
     yield from (full(*shape, target=2.0) for shape in HEADLINE_SHAPES)
+
+
+def company() -> Iterator[Case]:
+    yield from (in_company(*shape) for shape in COMPANY_SHAPES)
+
+
+def layouts() -> Iterator[Case]:
     yield from (full(*shape) for shape in OTHER_SHAPES)
     yield from (full(*shape, fortran=True) for shape in HEADLINE_SHAPES[1:])
     for shape in HEADLINE_SHAPES[1:]:
         yield from diagonal(*shape)
+
+
+def batches() -> Iterator[Case]:
     for batch in BATCHES:
         yield from wisharts(*batch)
         yield from lkjs(*batch)
+
+
+def rest() -> Iterator[Case]:
     yield from torch_inverse_wishart(5_000, 10)
     yield from others(20_000, 10)

@@ -10,13 +10,16 @@ from lib.classify import assign, class_probabilities
 from lib.density import compute_log_p, compute_log_p_diag, log_normalizer, standard_normal_log_p
 from lib.ellipses import cov_from_eigen, coverage, coverage_radius, ellipse_points
 from lib.gaussian import condition, fit_gaussian, marginal, sample_mvn, scatter_matrix
+from lib.gaussian_process import fit_kernel, gp_posterior, log_marginal_likelihood, rbf_kernel
 from lib.inverse_wishart import (
     covariance_posterior,
     inverse_log_jacobian,
     inverse_wishart_log_p,
     sample_inverse_wishart,
 )
+from lib.kalman import filter_log_likelihood, kalman_filter, predict, update
 from lib.lkj import cov_from_scales, lkj_cholesky_log_p, lkj_log_p, sample_lkj_cholesky
+from lib.mixture import Mixture, fit_mixture, m_step, mixture_log_p, responsibilities
 from lib.normal_wishart import (
     NormalWishart,
     log_evidence,
@@ -27,6 +30,7 @@ from lib.normal_wishart import (
 from lib.wishart import precision_posterior, sample_wishart, wishart_log_p
 
 __all__ = [
+    "Mixture",
     "NormalWishart",
     "assign",
     "class_probabilities",
@@ -39,17 +43,28 @@ __all__ = [
     "coverage",
     "coverage_radius",
     "ellipse_points",
+    "filter_log_likelihood",
     "fit_gaussian",
+    "fit_kernel",
+    "fit_mixture",
+    "gp_posterior",
     "inverse_log_jacobian",
     "inverse_wishart_log_p",
+    "kalman_filter",
     "lkj_cholesky_log_p",
     "lkj_log_p",
     "log_evidence",
+    "log_marginal_likelihood",
     "log_normalizer",
+    "m_step",
     "marginal",
+    "mixture_log_p",
     "normal_wishart_posterior",
     "precision_posterior",
+    "predict",
     "predictive_log_p",
+    "rbf_kernel",
+    "responsibilities",
     "sample_inverse_wishart",
     "sample_lkj_cholesky",
     "sample_mvn",
@@ -57,6 +72,7 @@ __all__ = [
     "sample_wishart",
     "scatter_matrix",
     "standard_normal_log_p",
+    "update",
     "wishart_log_p",
 ]
 

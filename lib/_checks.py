@@ -15,6 +15,7 @@ from lib._linalg import Array
 # Loose enough for a matrix that was built in float32, and far below any slip of the pen.
 TOLERANCE = 1e-5
 EPSILON = math.ulp(1.0)
+THREADED_CHOLESKY = 128  # OpenBLAS factorises a smaller matrix without waking its threads.
 
 
 def real(name: str, value: ArrayLike, *shape: int | str) -> np.ndarray:
@@ -61,6 +62,14 @@ def positive(name: str, value: ArrayLike, *shape: int | str) -> Array:
     return array
 
 
+def probabilities(name: str, value: ArrayLike, *shape: int | str) -> Array:
+    """Return a float64 array with no negative entry, whose last axis adds up to 1."""
+    array = finite(name, value, *shape)
+    if (array < 0).any() or (abs(array.sum(axis=-1) - 1) > TOLERANCE).any():
+        raise ValueError(f"{name} must be probabilities that add up to 1")
+    return array
+
+
 def number(name: str, value: float, above: float = -math.inf) -> float:
     """Return one finite number that is greater than `above`."""
     array = finite(name, value)
@@ -85,13 +94,38 @@ def generator(rng: np.random.Generator) -> np.random.Generator:
     return rng
 
 
-def cholesky(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
-    """Return the lower Cholesky factor of a symmetric positive definite matrix, (D, D)."""
+def cholesky(name: str, value: ArrayLike, dim: int | str = "D", *, in_scipy: bool = False) -> Array:
+    """Return the lower Cholesky factor of a symmetric positive definite matrix, (D, D).
+
+    `in_scipy` is for callers that go on to use scipy's BLAS, whose threads would fight numpy's.
+    """
     matrix = symmetric(name, finite(name, value, dim, dim))
-    factor, failed = lapack.dpotrf(matrix.T, lower=True)
+    if in_scipy or len(matrix) < THREADED_CHOLESKY:
+        factor, failed = lapack.dpotrf(matrix.T, lower=True)
+    else:
+        try:
+            factor, failed = np.linalg.cholesky(matrix.T), False
+        except np.linalg.LinAlgError:
+            failed = True
     if failed or _singular(matrix, factor):
         raise ValueError(f"{name} must be positive definite, but is singular or indefinite")
     return factor
+
+
+def covariance(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
+    """Return a symmetric positive definite matrix, (D, D)."""
+    cholesky(name, value, dim)
+    return symmetric(name, finite(name, value))
+
+
+def semidefinite(name: str, value: ArrayLike, dim: int | str = "D") -> Array:
+    """Return a covariance that may be singular, (D, D)."""
+    matrix = symmetric(name, finite(name, value, dim, dim))
+    scales = np.sqrt(abs(matrix.diagonal()))
+    scales[scales == 0] = 1
+    if np.linalg.eigvalsh(matrix / np.outer(scales, scales))[0] < -TOLERANCE:
+        raise ValueError(f"{name} must be positive semidefinite")
+    return matrix
 
 
 def _singular(matrix: Array, factor: Array) -> bool:
@@ -147,5 +181,5 @@ def each_cholesky(
 
 def wishart(df: float, scale: ArrayLike, prefix: str = "") -> tuple[float, Array]:
     """Return `df`, which must exceed D − 1, and the Cholesky factor of `scale`."""
-    factor = cholesky(f"{prefix}scale", scale)
+    factor = cholesky(f"{prefix}scale", scale, in_scipy=True)
     return number(f"{prefix}df", df, above=len(factor) - 1), factor

@@ -2,6 +2,9 @@
 
 Rows go through in blocks that fit the processor's cache, so X is read from memory once and the
 temporaries do not grow with N.
+
+numpy and scipy each bring a BLAS, whose threads spin for a while after a call and take the cores
+from the other's. Callers surround a density with numpy's products, so ours are numpy's too.
 """
 
 import math
@@ -12,25 +15,48 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from lib import _checks as check
-from lib._linalg import SMALL, Array, invert, multiply
+from lib._linalg import SMALL, Array, invert
 from lib._threads import share
 
 RowMap = Callable[[Array], Array]
 
 BLOCK_ENTRIES = 80_000
 NARROW_PRODUCTS = 500_000  # OpenBLAS does this many multiplications without waking its threads.
+PANEL = 32
+PIECE = 128  # scipy inverts a triangle of this size without waking its threads.
 WIDE_ROWS = 384  # With fewer, a wide block would not repay the reading of its D × D matrix.
 
 
 def whitener(factor: Array, n: int) -> RowMap:
-    """Return the quickest map from rows a, which it may overwrite, to L⁻¹a, for n rows in all."""
+    """Return the quickest map from rows a to L⁻¹a, for n rows in all."""
     dim = len(factor)
-    if dim > SMALL and n < dim:  # Too few rows to repay an inversion.
+    if dim > PIECE and n < dim:  # Too few rows to repay an inversion.
         return lambda A: solve_triangular(factor, A.T, lower=True, check_finite=False).T
-    inverse = invert(factor)
-    if dim > SMALL:  # A triangular product is half the work of a full one.
-        return lambda A: multiply(inverse, A)
-    return lambda A: inverse.dot(A.T).T  # Stored by columns, so that later loops are long.
+    inverse = _invert_in_pieces(factor)
+    if dim <= PANEL:
+        return lambda A: inverse.dot(A.T).T  # Stored by columns, so that later loops are long.
+    height = max(PANEL, dim // 8)
+
+    def by_panels(A: Array) -> Array:
+        """numpy has no triangular product, but a few rows at a time skip most of the zeros."""
+        Z = np.empty(A.T.shape)
+        for end in range(dim, 0, -height):
+            rows = slice(max(end - height, 0), end)
+            np.matmul(inverse[rows, :end], A.T[:end], out=Z[rows])
+        return Z.T
+
+    return by_panels
+
+
+def _invert_in_pieces(factor: Array) -> Array:
+    if len(factor) <= PIECE:
+        return invert(factor)
+    half = len(factor) // 2
+    inverse = np.zeros(factor.shape)
+    top = inverse[:half, :half] = _invert_in_pieces(factor[:half, :half])
+    bottom = inverse[half:, half:] = _invert_in_pieces(factor[half:, half:])
+    inverse[half:, :half] = -(bottom @ factor[half:, :half] @ top)
+    return inverse
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -17,13 +17,18 @@ def log_normalizer(sigma: ArrayLike) -> float:
 
 
 def compute_log_p(X: ArrayLike, mean: ArrayLike, sigma: ArrayLike) -> Array:
-    """Return log N(x | mean, sigma) for each row: (N, D), (D,), (D, D) to (N,)."""
+    """Return log N(x | mean, sigma) for each row: (N, D), (D,), (D, D) to (N,).
+
+        log N(x | μ, Σ) = −(D log 2π + log|Σ| + (x − μ)ᵀ Σ⁻¹ (x − μ)) / 2
+
+    With the Cholesky factor Σ = LLᵀ, log|Σ| is 2 Σᵢ log Lᵢᵢ and the last term is ‖L⁻¹(x − μ)‖².
+    """
     sigma = check.real("sigma", sigma, "D", "D")
     dim = len(sigma)
     if np.count_nonzero(sigma) == dim == np.count_nonzero(sigma.diagonal() > 0):
         return compute_log_p_diag(X, mean, check.finite("sigma", sigma.diagonal()))
-    factor = check.cholesky("sigma", sigma, dim)
     X, mean = check.real("X", X, "N", dim), check.finite("mean", mean, dim)
+    factor = check.cholesky("sigma", sigma, dim, in_scipy=len(X) < dim)  # As `whitener` will be.
     c = _log_normalizer(factor.diagonal())
     return sum_of_squares("X", X, mean, whitener(factor, len(X)), np.array([-0.5] * dim), c)
 

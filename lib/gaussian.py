@@ -10,7 +10,7 @@ from lib._linalg import Array, multiply
 
 def sample_mvn(n: int, mean: ArrayLike, cov: ArrayLike, rng: np.random.Generator) -> Array:
     """Draw from N(mean, cov): (D,), (D, D) to (n, D)."""
-    factor = check.cholesky("cov", cov)
+    factor = check.cholesky("cov", cov, in_scipy=True)
     mean = check.finite("mean", mean, len(factor))
     noise = check.generator(rng).standard_normal((check.count("n", n), len(factor)))
     draws = multiply(factor, noise)
