@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from nbgrader.api import Gradebook, MissingEntry
@@ -11,6 +11,7 @@ from grader.course import Course
 from grader.errors import UserError
 from grader.labs import Lab
 from grader.records.ledger import CellMark, Ledger
+from grader.records.record import StoredVerdict
 from grader.records.status import Standing, Status, look_up
 
 NO_SUBMISSION = "no submission"
@@ -30,6 +31,8 @@ class Mark:
     seconds_late: float = 0
     cells: dict[str, CellMark] = field(default_factory=dict)
     concerns: list[str] = field(default_factory=list)
+    verdicts: dict[str, StoredVerdict] = field(default_factory=dict)
+    name: str = ""
 
     @property
     def score(self) -> float | None:
@@ -65,6 +68,9 @@ def lab_marks(
         marks[student] = _mark(standing)
         if visit:
             visit(ledger.lab, student, standing)
+    for row in gradebook.students:
+        name = f"{row.first_name or ''} {row.last_name or ''}".strip()
+        marks[row.id] = replace(marks[row.id], name=name)
     return LabMarks(lab, maximum, dict(sorted(marks.items())))
 
 
@@ -82,4 +88,5 @@ def _mark(standing: Standing) -> Mark:
         marks.seconds_late,
         marks.cells,
         standing.concerns,
+        standing.record.verdicts if standing.record else {},
     )
