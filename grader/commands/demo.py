@@ -11,11 +11,11 @@ from grader.running import CannotConfine
 
 
 def run(folder: Path, lab: str | None) -> int:
-    with scratch_course(folder) as course:
-        lab = course.find_lab(lab or course.labs()[0])
-        print(f"Releasing {lab} in a scratch course, {folder}.", flush=True)
-        releasing.release(course, [lab])
-        handout.build(course)
+    course = scratch_course(folder)
+    lab = course.find_lab(lab or course.labs()[0])
+    print(f"Releasing {lab} in a scratch course, {folder}.", flush=True)
+    releasing.release(course, [lab])
+    handout.build(course)
     submit_class(course, lab)
     students = course.students(lab)
     print(f"Grading {len(students)} synthetic submissions, each named by what it does.", flush=True)

@@ -3,8 +3,6 @@
 import json
 import pkgutil
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
@@ -18,6 +16,8 @@ from grader.course import CONFIG_FILE, Course
 from grader.course.creating import create_course
 from grader.demo.synthetic import answered, model_answers
 from grader.errors import UserError
+from grader.files import write_whole
+from grader.releasing.tried import has_answers
 
 MODEL = "model-answer"
 BLANK = "left-blank"
@@ -42,24 +42,18 @@ class Demo(Configurable):
     ).tag(config=True)
 
 
-@contextmanager
-def scratch_course(folder: Path) -> Iterator[Course]:
-    """A new course in `folder`, which must be new, empty, or an earlier demo's and nothing more.
-
-    What the block writes there is the demo's own, even if it fails. A later change is the user's.
-    """
+def scratch_course(folder: Path) -> Course:
+    """A new course in `folder`, which must be new, empty, or an earlier demo's and nothing more."""
     if (folder / _MARKER).is_file():
         _clear(folder)
     elif folder.is_dir() and any(folder.iterdir()):
         raise UserError(f"{folder} was not made by the demo. Name a new folder: grader demo DIR")
+    write_whole(folder / _MARKER, b"")
     create_course(folder)
     with (folder / CONFIG_FILE).open("a") as config:
         config.write(_ISOLATION)
     _note_students(folder, [])
-    try:
-        yield Course.load(folder, isolated=True)
-    finally:
-        (folder / _MARKER).touch()
+    return Course.load(folder, isolated=True)
 
 
 def submit_class(course: Course, lab: str) -> None:
@@ -93,27 +87,39 @@ def _with_opening_outputs(notebook: NotebookNode, source: NotebookNode) -> Noteb
 
 
 def _note_students(folder: Path, students: list[str]) -> None:
-    (folder / _MARKER).write_text(json.dumps({"version": 1, "students": students}))
+    write_whole(folder / _MARKER, json.dumps({"version": 1, "students": students}).encode())
 
 
 def _edited(folder: Path) -> list[Path]:
-    paths = [folder / CONFIG_FILE, *folder.glob("source/*/[!.]*"), *folder.glob("release/*/[!.]*")]
-    paths += [*folder.glob("lib/**/*.py"), *folder.glob("standalone/[!.]*")]
+    """The marker is written after the course's own files, and the demo answers no notebook here."""
+    own = [folder / CONFIG_FILE, *folder.glob("source/*/[!.]*"), *folder.glob("lib/**/*.py")]
     made_at = (folder / _MARKER).stat().st_mtime_ns
-    return [path for path in paths if path.is_file() and path.stat().st_mtime_ns > made_at]
+    released = [*folder.glob("release/*/*.ipynb"), *folder.glob("standalone/*.ipynb")]
+    return [
+        *(p for p in own if p.is_file() and p.stat().st_mtime_ns > made_at and p.suffix != ".json"),
+        *(p for p in folder.glob("release/*/[!._]*") if not _has_source(folder, p)),
+        *filter(has_answers, released),
+    ]
+
+
+def _has_source(folder: Path, released: Path) -> bool:
+    return (folder / "source" / released.relative_to(folder / "release")).exists()
 
 
 def _clear(folder: Path) -> None:
-    synthetic = json.loads((folder / _MARKER).read_text())["students"]
     made = [path for path in folder.iterdir() if path.name in _MADE_BY_DEMO]
     added = [path for path in folder.glob("[!.]*") if path not in made]
-    added += [path for path in folder.glob("submitted/[!.]*") if path.name not in synthetic]
-    added += _edited(folder)
+    # The marker is empty while the course is being cleared or copied.
+    if note := (folder / _MARKER).read_bytes():
+        synthetic = json.loads(note)["students"]
+        added += [path for path in folder.glob("submitted/[!.]*") if path.name not in synthetic]
+        added += _edited(folder)
     if added:
         raise UserError(
             f"The demo would start {folder} afresh, but {added[0]} is new or has been changed. "
             "Move that away, or name a new folder: grader demo DIR"
         )
+    write_whole(folder / _MARKER, b"")
     for path in made:
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)

@@ -58,11 +58,12 @@ def _released_files(lab: Lab) -> Files:
 def _checked(labs: list[Lab]) -> dict[str, Lab]:
     """The labs with their generated files, once each has been seen to work."""
     course = labs[0].course
+    for lab in labs:
+        refuse_leaks(lab)
     with rehearsal(labs) as kernel:
         generate(course, [lab.folder for lab in labs])
         generated = {lab.name: Lab(course, lab.name) for lab in labs}
         for lab in generated.values():
-            refuse_leaks(lab)
             kernel.require_model_passes(lab)
             kernel.require_blank_runs(lab)
     return generated

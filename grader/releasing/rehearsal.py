@@ -5,6 +5,7 @@ This is the instructor's own code, so it needs no confinement and runs on any sy
 
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ os.environ["NBGRADER_EXECUTION"] = {execution!r}
 for name, module in list(sys.modules.items()):
     if str(getattr(module, "__dict__", {{}}).get("__file__")).startswith({scratch!r}):
         del sys.modules[name]
+sys.path[:] = {path!r}
 sys.path_importer_cache.clear()
 get_ipython().reset()
 """
@@ -77,12 +79,12 @@ class Rehearsal:
 
     def _start(self, lab: Lab, execution: str) -> None:
         folder = tempfile.mkdtemp(dir=self._scratch)
-        write_folder(Path(folder, lab.name), lab.files, 0o600)
-        Path(folder, lab.name).mkdir(exist_ok=True)
-        names = {"folder": os.path.join(folder, lab.name), "scratch": str(self._scratch)}
-        self._kernel.execute_interactive(
-            _START_AFRESH.format(execution=execution, **names), store_history=False
+        write_folder(Path(folder), lab.files, 0o600)
+        Path(folder).mkdir(exist_ok=True)
+        code = _START_AFRESH.format(
+            folder=folder, execution=execution, scratch=str(self._scratch), path=[folder, *sys.path]
         )
+        self._kernel.execute_interactive(code, store_history=False)
 
     def _run(self, lab: Lab, notebook: LabNotebook, source: str) -> list[NotebookNode]:
         """The cell's outputs, without the warnings, which cost nothing."""
@@ -112,11 +114,10 @@ def rehearsal(labs: list[Lab]) -> Iterator[Rehearsal]:
     libraries = [name for name in labs[0].options.running.preload if f"import {name}" in text]
     # With no folders to search, the kernel is this Python, whatever others are registered.
     manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    path = os.pathsep.join(filter(None, [str(labs[0].course.root), os.environ.get("PYTHONPATH")]))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         manager.start_kernel(
             extra_arguments=["--HistoryManager.hist_file=:memory:"],
-            env=os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": "1"},
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )

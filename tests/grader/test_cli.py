@@ -59,7 +59,6 @@ def test_without_confinement_a_lab_is_released_but_not_graded(tiny, monkeypatch,
         return Pool(settings, **options)
 
     monkeypatch.chdir(tiny.root)
-    monkeypatch.setattr("grader.releasing.Pool", pool)
     monkeypatch.setattr("grader.grading.Pool", pool)
     tiny.write("source/sums/data.txt", "changed")
     tiny.submit("all-right")

@@ -41,29 +41,17 @@ def test_it_runs_again_but_never_deletes_real_work_or_touches_a_real_gradebook(t
         added.rmdir()
 
 
-@pytest.mark.parametrize(
-    "name", ["release/sums/sums.ipynb", "source/new/new.ipynb", "nbgrader_config.py"]
-)
-def test_it_never_deletes_what_was_edited_there(demo, name, capsys):
+def test_it_runs_again_after_an_interruption_but_never_deletes_an_edit(demo, capsys):
+    for step in ("grader.demo.Course.load", "grader.handout.build"):
+        with mock.patch(step, side_effect=KeyboardInterrupt):
+            assert main(["demo", "--lab", "sums"]) == 130
+    for name in ("release/sums/sums.ipynb", "release/sums/notes.txt", "source/new/new.ipynb"):
+        edited = Tiny(demo).write(name, "# my work")
+        assert main(["demo"]) == 2
+        assert f"{name} is new or has been changed" in capsys.readouterr().err
+        assert edited.read_text() == "# my work"
+        edited.unlink()
     assert main(["demo", "--lab", "sums"]) == 0
-    edited = Tiny(demo).write(name, "# my work")
-    assert main(["demo"]) == 2
-    assert f"{name} is new or has been changed" in capsys.readouterr().err
-    assert edited.read_text() == "# my work"
-
-
-def test_it_runs_again_after_an_interruption(demo):
-    with mock.patch("grader.handout.build", side_effect=KeyboardInterrupt):
-        assert main(["demo", "--lab", "sums"]) == 130
-    assert main(["demo", "--lab", "sums"]) == 0
-
-
-def test_an_edit_after_an_interruption_is_kept_too(demo):
-    with mock.patch("grader.handout.build", side_effect=KeyboardInterrupt):
-        assert main(["demo", "--lab", "sums"]) == 130
-    edited = Tiny(demo).write("release/sums/sums.ipynb", "# my work")
-    assert main(["demo", "--lab", "sums"]) == 2
-    assert edited.read_text() == "# my work"
 
 
 def test_a_folder_that_it_did_not_make_is_refused(tiny, demo, capsys):

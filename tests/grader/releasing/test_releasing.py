@@ -72,6 +72,11 @@ def test_a_source_without_cell_ids_is_released_the_same_each_time(tiny):
         (with_source("total-right", "HIDDEN TESTS", "hidden test"), "is mistyped"),
         (with_source("imports", "kit", "kit\n# BEGIN SOLUTION\n# END SOLUTION"), "non-solution"),
         ([*t.sums_cells(), t.answer_cell("total") | {"id": "twin"}], "Duplicate grade id"),
+        (
+            with_source("total", "sum(numbers)", "0"),
+            "(?s)0 of 2 in the test total-right.*not the sum",
+        ),
+        (with_source("picture", "0", "total([kit.NAME][:0])"), "“offset = .* NotImplementedError"),
     ],
 )
 def test_a_faulty_source_is_refused_and_the_release_stays(tiny, cells, message):
@@ -117,17 +122,23 @@ def test_check_names_what_is_out_of_date_and_changes_nothing(tiny, capsys):
 
 
 def test_an_unchanged_lab_is_released_without_running_anything(tiny, monkeypatch):
-    monkeypatch.setattr(releasing, "Pool", lambda *_, **__: pytest.fail("Code was run."))
+    monkeypatch.setattr(releasing, "rehearsal", lambda *_, **__: pytest.fail("Code was run."))
     shutil.rmtree(tiny.root / "release")
     assert tiny.release() == 0
     assert (tiny.root / "release/sums/sums.ipynb").is_file()
 
 
-def test_a_test_that_cannot_cross_the_boundary_is_reported_and_costs_nothing(tiny, capsys):
-    crossing = t.hidden_test("mean-magic", 1, "%timeit -n1 -r1 -q mean([1])")
-    tiny.write_source("sums", [*t.sums_cells(), crossing])
-    assert tiny.release("sums") == 1
-    assert "sums/mean-magic: until this test is mended" in capsys.readouterr().out
-    tiny.submit("all-right")
-    assert tiny.grade() == 1
-    assert tiny.scores("all-right")["mean-magic"] is None
+def test_a_killed_release_finishes_when_it_is_run_again(tiny):
+    clean = contents(tiny.root / "release")
+    (tiny.root / "release/sums/data.txt").rename(tiny.root / "release/sums/.partial-0123abcd")
+    assert tiny.release() == 0
+    assert contents(tiny.root / "release") == clean
+    assert not (tiny.root / "set-aside").exists()
+
+
+def test_a_lab_whose_students_hand_in_files_needs_no_model_of_them(tiny):
+    tiny.configure('c.Autograde.exclude_overwriting = {"sums": ["work.py"]}')
+    tiny.write("source/sums/work.py", "def total(numbers):\n    raise NotImplementedError")
+    tiny.write_source("sums", with_source("total-empty", "assert ", "import work\nassert work."))
+    assert tiny.release("sums") == 0
+    assert (tiny.root / "release/sums/work.py").is_file()
