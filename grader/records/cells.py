@@ -10,6 +10,8 @@ from sqlalchemy import select
 from grader.labs import Lab, LabNotebook
 
 REMOVED_MARKS = "removed-marks.log"
+# Formgrader's totals ignore nbgrader's column for a penalty, so it is a negative mark for a task.
+LATE_PENALTY = "late penalty"
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +71,8 @@ def _update(
     db: Any, lab: Lab, row: api.Notebook, wanted: dict[tuple[type, str], dict[str, Any]]
 ) -> None:
     stored = {(type(cell), cell.name): cell for cell in (*cell_rows(row), *row.source_cells)}
+    if wanted:
+        stored.pop((api.TaskCell, LATE_PENALTY), None)
     for (table, name), values in wanted.items():
         if cell := stored.pop((table, name), None):
             for column, value in values.items():
@@ -86,20 +90,28 @@ def _update(
 
 def _remove_marks(db: Any, lab: Lab, cell: api.BaseCell) -> None:
     """The marks of a removed cell would still count in the total, so they go to a file."""
-    lines = []
-    for table, columns in (
-        (api.Grade, ("manual_score", "extra_credit")),
-        (api.Comment, ("manual_comment",)),
-    ):
+    removed = []
+    for table in (api.Grade, api.Comment):
         for mark in db.scalars(select(table).where(table.cell_id == cell.id)).all():
-            if manual := {c: getattr(mark, c) for c in columns if getattr(mark, c) is not None}:
-                where = {"lab": lab.name, "cell": cell.name, "student": mark.student.id}
-                lines.append(json.dumps(where | manual, ensure_ascii=False) + "\n")
+            if manual := by_hand(mark):
+                removed.append({"student": mark.student.id} | manual)
             db.delete(mark)
-    if lines:
+    log_removed(lab, cell.name, removed)
+
+
+def by_hand(mark: api.Grade | api.Comment) -> dict[str, Any]:
+    """What a marker has entered."""
+    columns = ("manual_score", "extra_credit", "manual_comment")
+    return {c: value for c in columns if (value := getattr(mark, c, None)) is not None}
+
+
+def log_removed(lab: Lab, cell: str, removed: list[dict[str, Any]]) -> None:
+    if removed:
         with (lab.course.root / REMOVED_MARKS).open("a", encoding="utf-8") as file:
-            file.writelines(lines)
+            for marks in removed:
+                line = json.dumps({"lab": lab.name, "cell": cell} | marks, ensure_ascii=False)
+                print(line, file=file)
         log.warning(
             "%s no longer has the cell %s. Its manual marks and comments are now in %s.",
-            *(lab.name, cell.name, REMOVED_MARKS),
+            *(lab.name, cell, REMOVED_MARKS),
         )

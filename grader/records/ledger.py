@@ -11,7 +11,8 @@ from sqlalchemy import Column, MetaData, String, Table, Text, delete, insert, se
 
 from grader.errors import UserError
 from grader.labs import Lab
-from grader.records.cells import add_marks, cell_rows
+from grader.records.cells import LATE_PENALTY, add_marks, cell_rows
+from grader.records.held import HELD, put_marks, take_marks
 from grader.records.record import Record
 
 _RECORDS = Table(
@@ -28,10 +29,12 @@ class CellMark(NamedTuple):
     score: float  # the manual mark if there is one, with any extra credit
     manual: bool
     awaiting: bool
+    extra: float
+    points: float
 
 
 @dataclass(frozen=True)
-class Marks:
+class StoredMarks:
     """What the gradebook holds for a submission. Cells are named by `LabNotebook.key`."""
 
     cells: dict[str, CellMark] = field(default_factory=dict)
@@ -42,20 +45,29 @@ class Marks:
     due: datetime | None = None  # with any extension
 
 
+Marks = StoredMarks
+
+
 class Ledger:
     def __init__(self, gradebook: api.Gradebook, lab: Lab) -> None:
         """Make one after `save_cells`: it reads the lab's cells once."""
         self.db, self.lab = gradebook.db(), lab
-        _RECORDS.create(gradebook.engine, checkfirst=True)
+        for table in (_RECORDS, HELD):
+            table.create(gradebook.engine, checkfirst=True)
         assignment = self.db.scalar(select(api.Assignment).filter_by(name=lab.name))
         self.assignment_id = assignment.id if assignment else None
         self.duedate = assignment.duedate if assignment else None
         rows = assignment.notebooks if assignment else []
         self.notebooks = {row.id: row.name for row in rows}
-        self.cells = {row.id: cell_rows(row) for row in rows}
+        self.cells = {row.id: [c for c in cell_rows(row) if c.name != LATE_PENALTY] for row in rows}
         self.keys = {c.id: f"{row.name}/{c.name}" for row in rows for c in self.cells[row.id]}
+        self.points = {c.id: c.max_score for r in rows for c in (*r.grade_cells, *r.task_cells)}
+        tasks = (cell for row in rows for cell in row.task_cells)
+        self.penalty_cells = {c.notebook_id: c.id for c in tasks if c.name == LATE_PENALTY}
+        self._hold_bare_extensions()
         # Detached, the cells are not loaded again after every commit.
         self.db.expunge_all()
+        self.db.commit()
 
     def knows(self, student: str) -> bool:
         return self.db.scalar(select(api.Student.id).filter_by(id=student)) is not None
@@ -64,13 +76,13 @@ class Ledger:
         text = self.db.scalar(select(_RECORDS.c.record).filter_by(**self._row(student)))
         return Record.loads(text) if text else None
 
-    def marks(self, student: str) -> Marks:
+    def marks(self, student: str) -> StoredMarks:
         """The student's marks, with the late penalty brought up to date."""
         marks = self._settle(student)
         self.db.commit()
         return marks
 
-    def store(self, student: str, record: Record, timestamp: datetime | None) -> Marks:
+    def store(self, student: str, record: Record, timestamp: datetime | None) -> StoredMarks:
         earlier = self.record(student)
         if record.reason and earlier:
             record = replace(record, answers=earlier.answers)
@@ -79,12 +91,11 @@ class Ledger:
         self.db.execute(insert(_RECORDS).values(record=record.dumps(), **row))
 
         submission = self._submission(student)
-        # nbgrader reads a submission with no marks as 0, so none is made for ungraded work.
-        if submission is None and not record.reason:
-            submission = self._add_submission(student)
-        if submission is not None:
-            if not record.reason:
-                submission.timestamp = timestamp
+        if record.reason:
+            self._withdraw(submission)
+        else:
+            submission = submission or self._add_submission(student)
+            submission.timestamp = timestamp
             notebooks = [submitted.id for submitted in submission.notebooks]
             for grade in self.db.scalars(self._select(api.Grade, notebooks, api.Grade)):
                 _set_score(grade, self.keys[grade.cell_id], record, earlier)
@@ -92,6 +103,39 @@ class Ledger:
                 blank = self.keys[comment.cell_id] in record.blank
                 comment.auto_comment = "No response." if blank else None
         return self.marks(student)
+
+    def extend(self, student: str, extension: timedelta) -> None:
+        """Give more time after the due date, in place of any earlier extension."""
+        if submission := self._submission(student):
+            submission.extension = extension or None
+        self._hold(student, until=None, extension=None if submission else extension or None)
+        self.db.commit()
+
+    def extend_until(self, student: str, until: datetime | None) -> None:
+        """Accept work until a time in UTC, whatever the due date is or becomes."""
+        self._hold(student, until=until)
+        self.db.commit()
+
+    def _hold(self, student: str, **values: Any) -> None:
+        row = self._row(student)
+        if not self.db.execute(update(HELD).filter_by(**row).values(**values)).rowcount:
+            self.db.execute(insert(HELD).values(**row, **values))
+
+    def _withdraw(self, submission: api.SubmittedAssignment | None) -> None:
+        if submission:
+            student, extension = submission.student_id, submission.extension
+            self._hold(student, extension=extension, marks=take_marks(self.db, submission))
+
+    def _hold_bare_extensions(self) -> None:
+        """nbgrader's own way to extend before the work comes is to add an empty submission."""
+        submission = api.SubmittedAssignment
+        recorded = select(_RECORDS.c.student).filter_by(lab=self.lab.name)
+        query = select(submission).filter_by(assignment_id=self.assignment_id, timestamp=None)
+        query = query.where(submission.extension.is_not(None), submission.score == 0)
+        bare = self.db.scalars(query.where(submission.student_id.not_in(recorded))).all()
+        for each in bare:
+            self._withdraw(each)
+        self.db.flush()
 
     def _row(self, student: str) -> dict[str, str]:
         return {"lab": self.lab.name, "student": student}
@@ -112,6 +156,10 @@ class Ledger:
             for cell in cells:
                 add_marks(self.db, cell, submitted)
         self.db.flush()
+        if held := self.db.execute(select(HELD).filter_by(**self._row(student))).first():
+            submission.extension = held.extension
+            put_marks(self.lab, submission, held.marks or "{}")
+            self._hold(student, extension=None, marks=None)
         return submission
 
     def _select(self, table: Any, notebooks: list[str], *columns: Any) -> Any:
@@ -120,7 +168,7 @@ class Ledger:
             table.cell_id.in_(self.keys), table.notebook_id.in_(notebooks)
         )
 
-    def _settle(self, student: str) -> Marks:
+    def _settle(self, student: str) -> StoredMarks:
         submission, submitted = api.SubmittedAssignment, api.SubmittedNotebook
         rows = self.db.execute(
             select(submission.timestamp, submission.extension, submitted.id, submitted.notebook_id)
@@ -130,29 +178,51 @@ class Ledger:
             .where(submitted.notebook_id.in_(self.notebooks))
         ).all()
         if not rows:
-            return Marks()
+            return StoredMarks()
         ids, grade, comment = [row.id for row in rows], api.Grade, api.Comment
         columns = (grade.auto_score, grade.score, grade.manual_score, grade.needs_manual_grade)
-        grades = self.db.execute(self._select(grade, ids, grade.cell_id, *columns))
-        cells = {
-            self.keys[cell]: CellMark(auto, score, manual is not None, awaiting)
-            for cell, auto, score, manual, awaiting in grades
-        }
+        query = self._select(grade, ids, grade.cell_id, *columns)
+        cells = {}
+        for cell, auto, score, manual, awaiting in self.db.execute(query):
+            extra = round(score - ((auto or 0) if manual is None else manual), 9)
+            mark = CellMark(auto, score, manual is not None, awaiting, extra, self.points[cell])
+            cells[self.keys[cell]] = mark
         texts = self.db.execute(self._select(comment, ids, comment.cell_id, comment.manual_comment))
         comments = {self.keys[cell]: text for cell, text in texts if text}
 
         time = rows[0].timestamp
         due = self.duedate and self.duedate + (rows[0].extension or timedelta())
+        if until := self.db.scalar(select(HELD.c.until).filter_by(**self._row(student))):
+            due = due and max(due, until)
         late = max((time - due).total_seconds(), 0) if time and due else 0
         penalties = {}
         for row in rows:
             name = self.notebooks[row.notebook_id]
             score = sum(mark.score for key, mark in cells.items() if key.startswith(f"{name}/"))
-            penalties[name] = penalty = self._penalty(student, score, late)
-            if penalty != row.late_submission_penalty:
-                change = update(submitted).filter_by(id=row.id)
-                self.db.execute(change.values(late_submission_penalty=penalty))
-        return Marks(cells, comments, penalties, late, time, due)
+            penalties[name] = self._penalty(student, score, late)
+            self._deduct(row, penalties[name])
+        return StoredMarks(cells, comments, penalties, late, time, due)
+
+    def _deduct(self, submitted: Any, penalty: float | None) -> None:
+        """Take the penalty off nbgrader's score, and leave none for its exporters to take again."""
+        if submitted.late_submission_penalty is not None:
+            change = update(api.SubmittedNotebook).filter_by(id=submitted.id)
+            self.db.execute(change.values(late_submission_penalty=None))
+        notebook = submitted.notebook_id
+        if notebook not in self.penalty_cells:
+            if not penalty:
+                return
+            task = {"name": LATE_PENALTY, "max_score": 0, "cell_type": "markdown"}
+            self.penalty_cells[notebook] = cell = api.new_uuid()
+            self.db.add(api.TaskCell(id=cell, notebook_id=notebook, **task))
+        place = {"cell_id": self.penalty_cells[notebook], "notebook_id": submitted.id}
+        grade = self.db.scalar(select(api.Grade).filter_by(**place))
+        if penalty:
+            grade = grade or api.Grade(**place)
+            grade.auto_score, grade.needs_manual_grade = -penalty, False
+            self.db.add(grade)
+        elif grade:
+            self.db.delete(grade)
 
     def _penalty(self, student: str, score: float, seconds_late: float) -> float | None:
         if not seconds_late:
@@ -174,7 +244,7 @@ def _set_score(grade: api.Grade, key: str, record: Record, earlier: Record | Non
     score = record.scores.get(key)
     if grade.manual_score is None:
         grade.needs_manual_grade = score is None
-    elif not record.reason:
+    else:
         # A manual mark is looked at again only if what it was given for has changed.
         same_answer = not earlier or earlier.answers.get(key) in (None, record.answers[key])
         same_score = grade.auto_score is None or grade.auto_score == score
