@@ -6,6 +6,9 @@ they take from the configuration before any of that is the exporter. So each exp
 its converter's job when it is made, and leaves the converter an empty list of work.
 """
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -17,6 +20,19 @@ from grader.course import Course
 from grader.errors import UserError
 
 
+@contextmanager
+def logged_to(log: logging.Logger) -> Iterator[None]:
+    """Pass our warnings to nbgrader's log, which is what formgrader's dialogs show."""
+    ours, handlers = logging.getLogger("grader"), list(log.handlers)
+    for handler in handlers:
+        ours.addHandler(handler)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            ours.removeHandler(handler)
+
+
 class _Delegate(Exporter):
     def __init__(self, parent: BaseConverter, **kwargs: Any) -> None:
         super().__init__(parent=parent, **kwargs)
@@ -26,12 +42,14 @@ class _Delegate(Exporter):
         try:
             pattern = parent.coursedir.assignment_id
             labs = [lab for lab in self.course.labs() if _matches(lab, pattern)]
-            problems = [p for lab in labs or [self.course.find_lab(pattern)] for p in self.do(lab)]
+            labs = labs or [self.course.find_lab(pattern)]
+            with logged_to(parent.log):
+                problems = [problem for lab in labs for problem in self.do(lab)]
         except UserError as error:
             problems = [str(error)]
         if problems:
             parent.log.error("%s", "\n".join(problems))
-            raise NbGraderException(problems[0])
+            raise NbGraderException("The log above says what needs you.")
 
     def do(self, lab: str) -> list[str]:
         """Do the job for one lab, and return what went wrong."""
@@ -64,9 +82,7 @@ class Feedback(_Delegate):
         students = self.students(lab)
         pending = grading.write_feedback(self.course, lab, students, self.converter.force)
         self.converter.log.info("%s: %d students have feedback.", lab, len(students) - len(pending))
-        if pending:
-            self.converter.log.warning("Autograde these first: %s.", ", ".join(pending))
-        return []
+        return [f"No feedback yet for {', '.join(pending)}: autograde first."] if pending else []
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -1,13 +1,13 @@
 """`grader extend`: nbgrader's extension, for which it has no command of its own."""
 
 import difflib
-from datetime import UTC
+from datetime import UTC, timedelta
 
-from nbgrader.api import MissingEntry
-
+from grader.commands.due import apply_penalties, in_words
 from grader.course import Course
 from grader.errors import UserError
-from grader.lms.times import course_zone
+from grader.labs import Lab
+from grader.records.ledger import Ledger
 
 
 def run(lab: str, student: str, days: float) -> int:
@@ -15,27 +15,22 @@ def run(lab: str, student: str, days: float) -> int:
     lab = course.find_lab(lab)
     if not 0 <= days <= 366:
         raise UserError("An extension is between 0 and 366 days.")
-    zone = course_zone(course)
     with course.lock(), course.gradebook() as gradebook:
-        try:
-            due = gradebook.find_assignment(lab).duedate
-        except MissingEntry:
-            due = None
+        due = gradebook.update_or_create_assignment(lab).duedate
         if due is None:
             raise UserError(
-                f"{lab} has no due date to extend. Set one in formgrader, or with "
-                f'`nbgrader db assignment add {lab} --duedate "2027-01-31 17:00 {zone}"`.'
+                f"{lab} has no due date to extend. Set one with `grader due {lab} WHEN`."
             )
         known = {row.id for row in gradebook.students} | set(course.students(lab))
         if student not in known:
             near = " or ".join(difflib.get_close_matches(student, sorted(known)))
             advice = f"Did you mean {near}?" if near else "Add one with `nbgrader db student add`."
             raise UserError(f"There is no student {student!r}. {advice}")
-        # nbgrader keeps an extension on the submission, so one is begun if no work has come yet.
         gradebook.update_or_create_student(student)
-        with gradebook.db.no_autoflush:
-            submission = gradebook.update_or_create_submission(lab, student)
-        gradebook.grant_extension(lab, student, days=days)
-        due = submission.duedate.replace(tzinfo=UTC).astimezone(zone)
-    print(f"{lab} is due from {student} at {due:%Y-%m-%d %H:%M %Z}.")
+        # Adding days in the course's zone keeps the time of day when the clocks change.
+        local = due.replace(tzinfo=UTC).astimezone(course.zone) + timedelta(days)
+        extended = local.astimezone(UTC).replace(tzinfo=None)
+        Ledger(gradebook, Lab(course, lab)).extend(student, extended - due)
+    print(f"{lab} is due from {student} at {in_words(extended, course.zone)}.")
+    apply_penalties(course, lab)
     return 0

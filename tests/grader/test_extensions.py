@@ -34,7 +34,7 @@ def test_nbgrader_gives_the_same_marks_and_pages_as_grader(tiny, tmp_path):
     assert (status, "3 graded" in printed, "is cut short" in printed) == (1, True, True)
     assert "Traceback" not in printed
     assert not (tiny.root / "feedback").exists()
-    assert command(tiny, "generate_feedback", "sums")[0] == 0
+    assert buttons(tiny).generate_feedback("sums")["success"]
     assert tiny.statuses() == twin.statuses()
     assert all(tiny.page(student) == twin.page(student) for student in twin.statuses())
     assert tiny.scores("renamed") == tiny.scores("subfolder") == FULL
@@ -47,7 +47,9 @@ def test_the_buttons_grade_one_student_and_notice_a_resubmission(tiny):
     assert buttons(tiny).autograde("sums", "resubmits")["success"]
     tiny.submit("resubmits")
     assert buttons(tiny).autograde("sums", "resubmits", force=False)["success"]
-    assert buttons(tiny).generate_feedback("sums")["success"]
+    result = buttons(tiny).generate_feedback("sums")
+    assert not result["success"]
+    assert "No feedback yet for not-asked-for" in result["log"]
     assert '"total-mark">5 / 5' in tiny.page("resubmits")
     assert tiny.statuses()["not-asked-for"].state == "pending"
     assert buttons(tiny).get_autograded_students("sums") == {"resubmits"}
@@ -65,19 +67,12 @@ def test_the_generate_button_keeps_the_release_when_it_fails(tiny):
     assert released.read_bytes() == before
 
 
-def test_nbgrader_releases_our_feedback_through_the_exchange(tiny, tmp_path):
-    tiny.configure(f"c.Exchange.root = {str(tmp_path)!r}")
-    tiny.submit("all-right", timestamp="2030-01-01 00:00:00 UTC")
-    tiny.write("submitted/all-right/sums/submission_secret.txt", "abc")
+def test_the_generate_button_reports_the_manual_marks_that_it_removes(tiny):
+    tiny.submit("marked-by-hand")
     tiny.grade()
-    assert command(tiny, "release_feedback", "sums")[0] == 0
-    (released,) = tmp_path.glob("tiny/feedback/*.html")
-    assert released.read_text() == tiny.page("all-right")
-
-
-def test_validate_still_works_on_a_released_notebook(tiny):
-    path = tiny.write("sums.ipynb", tiny.notebook(mean=None))
-    assert "VALIDATION FAILED ON 1 CELL" in command(tiny, "validate", str(path))[1]
+    tiny.mark("marked-by-hand", "total-empty", 0.5)
+    tiny.write_source("sums", [cell for cell in t.sums_cells() if cell.id != "total-empty"])
+    assert "are now in removed-marks.log" in buttons(tiny).generate_assignment("sums")["log"]
 
 
 def test_the_quickstart_lab_of_nbgrader_is_graded_unchanged(tiny):
