@@ -1,5 +1,6 @@
-"""The page that a student gets back."""
+"""What a student gets back: one outline of the feedback, shown as a page or as a notebook."""
 
-from grader.feedback.pages import write_pages
+from grader.feedback.outline import Feedback, outlines
+from grader.feedback.pages import feedback_notebook, write_pages
 
-__all__ = ["write_pages"]
+__all__ = ["Feedback", "feedback_notebook", "outlines", "write_pages"]

@@ -1,13 +1,17 @@
-"""Arranging an autograded notebook for its student: each answer with its verdicts under it.
+"""Arranging an autograded notebook for its student: each answer with its marks and their reasons.
 
-The lab's prose and provided code are left out, apart from headings and written questions.
+The lab's prose and provided code are left out, apart from headings and questions.
 """
 
+import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.records.ledger import CellMark, Marks
-from grader.records.record import Record
+from grader.feedback.markup import number, output_text
+from grader.labs import Lab
+from grader.records.ledger import CellMark
+from grader.records.status import Standing
 from grader.running import Finding
 
 Cell = dict[str, Any]
@@ -21,21 +25,73 @@ class Requirement:
     findings: list[Finding]
     measures: dict[str, float]
     test: Cell | None
+    code: list[str]  # the lines of the exercise's answer
+
+    @property
+    def score(self) -> float:
+        """Without extra credit."""
+        return self.mark.score - self.mark.extra
 
     @property
     def state(self) -> str:
         if self.mark.awaiting:
             return "awaiting"
-        if self.mark.score >= self.points and (self.points or not self.findings):
+        if self.score >= self.points - 1e-9 and (self.points or not self.findings):
             return "full"
-        return "part" if self.mark.score > 0 else "none"
+        return "part" if self.score > 0 else "none"
 
     @property
-    def own_errors(self) -> Cell:
-        """The test without what its findings already say."""
-        assert self.test
-        errors = [o for o in self.test["outputs"] if o["output_type"] == "error"]
-        return self.test | {"outputs": [o for o in errors if o["ename"] != "AssertionError"]}
+    def reasons(self) -> list[Finding]:
+        """What the test said, unless a marker has overruled it, then what the marker did."""
+        mark, passed = self.mark, self.mark.auto == self.points
+        overruled = mark.manual and self.state == "full" and not passed
+        findings, remarks = [] if overruled else self.findings, []
+        if self.failed and not findings:
+            remarks.append("Your answer did not pass this test.")
+        if mark.awaiting:
+            remarks.append("Your instructor has yet to mark this.")
+        elif mark.manual and self.test and mark.auto not in (None, self.score):
+            change = "raised" if self.score > (mark.auto or 0) else "lowered"
+            result = "Your answer passed the test" if passed else f"The test gave {mark.auto:g}"
+            remarks.append(f"{result}, and your instructor {change} the mark to {self.score:g}.")
+        elif mark.manual:
+            remarks.append("Your instructor gave this mark.")
+        elif not self.test:
+            remarks.append("You left this answer blank.")
+        if mark.extra:
+            change = "added {} as extra credit" if mark.extra > 0 else "took off a further {}"
+            remarks.append(f"Your instructor {change.format(number(abs(mark.extra)))}.")
+        return findings + [Finding("", remark) for remark in remarks]
+
+    @property
+    def failed(self) -> bool:
+        auto = self.mark.auto
+        lost = self.state in ("none", "part")
+        return bool(self.test) and lost and auto is not None and auto < self.points
+
+    @property
+    def errors(self) -> list[str]:
+        """What a failed test raised, where no finding has put it better."""
+        outputs = self.test["outputs"] if self.test and self.failed and not self.findings else []
+        return [output_text(o) for o in outputs if o.get("evalue") != "a hidden test failed"]
+
+    def line_number(self, finding: Finding) -> int | None:
+        """Where in the answer the finding's line is, if it is there just once."""
+        found = [n for n, line in enumerate(self.code, 1) if line.strip() == finding.line.strip()]
+        return found[0] if finding.line and len(found) == 1 else None
+
+    @property
+    def text(self) -> str:
+        """The reasons as plain text."""
+        lines = []
+        for finding in self.reasons:
+            lines.append(finding.message)
+            if line := finding.line.strip():
+                place = f"Line {n}: " if (n := self.line_number(finding)) else "    "
+                indent = " " * (len(place) + line.find(finding.where))
+                lines += [place + line, (indent + "^" * len(finding.where)).rstrip()]
+            lines.append(finding.example)
+        return "\n".join(filter(None, lines + self.errors))
 
 
 @dataclass
@@ -52,13 +108,7 @@ class Exercise:
 
     @property
     def score(self) -> float:
-        return sum(requirement.mark.score for requirement in self.requirements)
-
-    @property
-    def diagnosis(self) -> str:
-        """The first thing to mend."""
-        failed = (r for r in self.requirements if r.state in ("none", "part"))
-        return next((finding.message for r in failed for finding in r.findings), "")
+        return sum(requirement.score for requirement in self.requirements)
 
     @property
     def awaiting(self) -> bool:
@@ -66,78 +116,114 @@ class Exercise:
 
 
 @dataclass
-class Outline:
+class Feedback:
+    """For one notebook. `blocks` has its headings, exercises, questions and cells, in order."""
+
+    notebook: str
     title: str = ""
-    blocks: list[tuple[str, Any]] = field(default_factory=list)  # heading, exercise, own, provided
-    exercises: dict[str, Exercise] = field(default_factory=dict)
+    refusal: str = ""  # why it is not graded, and what to do
+    notes: list[str] = field(default_factory=list)
+    penalty: float = 0
+    blocks: list[tuple[str, Any]] = field(default_factory=list)
 
-    def add(self, kind: str, content: Any) -> None:
-        # A heading with nothing under it would only be clutter.
-        if kind == "heading" and self.blocks and self.blocks[-1][0] == "heading":
-            self.blocks.pop()
-        self.blocks.append((kind, content))
+    @property
+    def exercises(self) -> list[Exercise]:
+        return [block for kind, block in self.blocks if kind == "exercise" and block.requirements]
+
+    @property
+    def extra(self) -> float:
+        return sum(r.mark.extra for exercise in self.exercises for r in exercise.requirements)
+
+    @property
+    def points(self) -> float:
+        return sum(exercise.points for exercise in self.exercises)
+
+    @property
+    def score(self) -> float:
+        return max(0, sum(e.score for e in self.exercises) + self.extra - self.penalty)
 
 
-def outline(name: str, cells: list[Cell], record: Record, marks: Marks) -> Outline:
-    page, prose = Outline(), ""
+def outlines(lab: Lab, student: str, standing: Standing) -> list[Feedback]:
+    """The feedback on each graded notebook of a submission that is not pending."""
+    record, marks = standing.record, standing.marks
+    assert record
+    found = [Feedback(name, notes=record.notes) for name in lab.graded_names]
+    for feedback in found:
+        file = f"{feedback.notebook}.ipynb"
+        if record.fault:
+            # A fault's text may quote a hidden test.
+            feedback.refusal = "The grader could not finish, and your instructor can see why."
+        elif record.reason:
+            feedback.refusal = (
+                f"{record.reason}\nSend your notebook, `{file}`, again. Save it in Jupyter, or in "
+                "Colab choose File > Download > Download .ipynb, and check that the file opens."
+            )
+        else:
+            path = lab.course.folder("autograded", lab.name, student) / file
+            feedback.penalty = marks.penalties.get(feedback.notebook) or 0
+            _arrange(feedback, json.loads(path.read_bytes())["cells"], standing)
+    return found
+
+
+def _arrange(feedback: Feedback, cells: list[Cell], standing: Standing) -> None:
+    blocks, question = [], ""
+    exercises: dict[str, Exercise] = {}
     for cell in cells:
-        ours = cell["metadata"]["grader"]
+        ours, written = cell["metadata"]["grader"], cell["cell_type"] == "markdown"
+        if ours["role"] == "provided" and written:
+            headings, question = _split(cell["source"])
+            feedback.title = feedback.title or (headings.pop(0) if headings else "")
+            blocks += [("heading", heading) for heading in headings[-1:]]
+            continue
         if ours["role"] == "added":
-            page.add("own", cell)
-        elif ours["role"] == "provided" and cell["cell_type"] == "markdown":
-            prose = cell["source"]
-            _add_headings(page, prose)
+            blocks += [("question", question)] * bool(written and question) + [("own", cell)]
         elif ours["role"] in ("provided", "support"):
             if shown := [o for o in cell.get("outputs", []) if _is_worth_showing(o)]:
-                page.add("provided", cell | {"outputs": shown})
-        else:
-            _add_to_exercise(page, name, cell, prose, record, marks)
-            prose = ""
-    if page.blocks and page.blocks[-1][0] == "heading":
-        page.blocks.pop()
-    return page
+                blocks.append(("provided", cell | {"outputs": shown}))
+        elif name := ours.get("exercise"):
+            if name not in exercises:
+                exercises[name] = Exercise(name, question if written else "")
+                blocks.append(("exercise", exercises[name]))
+            _add_to_exercise(exercises[name], feedback.notebook, cell, standing)
+        question = ""
+    # A heading with nothing under it would only be clutter.
+    following = [kind for kind, _ in blocks[1:]] + ["heading"]
+    pairs = zip(blocks, following, strict=False)
+    feedback.blocks = [block for block, after in pairs if not block[0] == after == "heading"]
 
 
-def _add_headings(page: Outline, prose: str) -> None:
-    outside_code = "".join(prose.split("```")[::2])
-    for line in outside_code.splitlines():
-        level, _, text = line.partition(" ")
-        if level == "#" and not page.title:
-            page.title = text
-        elif level in ("#", "##"):
-            page.add("heading", text)
+def _split(prose: str) -> tuple[list[str], str]:
+    """A text cell's main headings, and what stands under the last."""
+    found = [match for match in re.finditer(r"(?ms)^```.*?^```|^##? (.+?)$", prose) if match[1]]
+    return [match[1] for match in found], prose[found[-1].end() if found else 0 :].strip()
 
 
 def _is_worth_showing(output: dict[str, Any]) -> bool:
     """Pictures, and errors other than a stub's. What provided code prints says nothing of marks."""
     if output["output_type"] == "error":
         return output["ename"] != "NotImplementedError"
-    return any(kind != "text/plain" for kind in output.get("data", {}))
+    return not output.get("metadata") and any(k != "text/plain" for k in output.get("data", {}))
 
 
-def _add_to_exercise(
-    page: Outline, notebook: str, cell: Cell, prose: str, record: Record, marks: Marks
-) -> None:
+def _add_to_exercise(exercise: Exercise, notebook: str, cell: Cell, standing: Standing) -> None:
+    assert standing.record
     ours, grade_id = cell["metadata"]["grader"], cell["metadata"]["nbgrader"]["grade_id"]
-    key, name = f"{notebook}/{grade_id}", ours["exercise"]
-    if name not in page.exercises:
-        page.exercises[name] = Exercise(name, comment=marks.comments.get(key, ""))
-        page.add("exercise", page.exercises[name])
-    exercise = page.exercises[name]
+    key = f"{notebook}/{grade_id}"
+    exercise.comment = standing.marks.comments.get(key, exercise.comment)
     if ours["role"] == "answer":
         exercise.answer = cell
-        exercise.question = prose if cell["cell_type"] == "markdown" else ""
     elif ours["role"] == "task":
         exercise.question = ours["released"]
     if ours["points"] is not None:
-        verdict = record.verdicts.get(key)
+        verdict = standing.record.verdicts.get(key)
         exercise.requirements.append(
             Requirement(
-                name=grade_id.removeprefix(f"{name}-") if verdict else "marked by hand",
+                name=grade_id.removeprefix(f"{exercise.name}-") if verdict else "marked by hand",
                 points=ours["points"],
-                mark=marks.cells[key],
+                mark=standing.marks.cells[key],
                 findings=verdict.findings if verdict else [],
                 measures=verdict.measures if verdict else {},
                 test=cell if verdict else None,
+                code=exercise.answer["source"].split("\n") if exercise.answer else [],
             )
         )

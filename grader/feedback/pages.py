@@ -1,54 +1,64 @@
-"""Writing a student's feedback folder, unless it already says the same."""
+"""The feedback as pages in a student's folder, and as a notebook."""
 
 import json
-from functools import cache
+import secrets
 from pathlib import Path
+from typing import Any
 
-import jinja2
-
-from grader.feedback import markup
-from grader.feedback.outline import outline
+from grader.feedback.markup import template
+from grader.feedback.outline import outlines
 from grader.files import code_version, digest, walk
 from grader.labs import Lab
 from grader.records.status import Standing
+from grader.submissions import prose
 from grader.submissions.folder import RECEIPTS
 
 _HEAD_BYTES = 400
 
 
 def write_pages(lab: Lab, student: str, standing: Standing, force: bool = False) -> None:
+    """Write a page for each graded notebook, unless the folder already says the same."""
     record, marks = standing.record, standing.marks
     if standing.pending or not (record and record.lab_version):
         return
     about = (record.submission_version, record.lab_version, record.notebooks, record.reason)
     shown = (marks.cells, marks.comments, marks.penalties, marks.seconds_late)
-    version = digest(about, shown, code_version("grader.feedback"))
+    exchange = "root" in lab.course.config.Exchange
+    version = digest(about, shown, exchange, code_version("grader.feedback"))
     folder = lab.course.folder("feedback", lab.name, student)
     if not force and all(_is_version(folder / f"{n}.html", version) for n in lab.graded_names):
         return
     # What an instructor has put beside the pages, such as a marked-up PDF, stays.
     added = walk(folder, ["*.html", *RECEIPTS]) if folder.is_dir() else ()
     files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in added if p.is_file()}
-    files |= standing.folder.receipts
-    for name in lab.graded_names:
-        page = None
-        if not record.reason:
-            path = lab.course.folder("autograded", lab.name, student) / f"{name}.ipynb"
-            page = outline(name, json.loads(path.read_bytes())["cells"], record, marks)
-        html = _template().render(
-            version=version,
-            code_style=markup.CODE_STYLE,
-            lab=lab.name,
-            student=student,
-            page=page,
-            # A fault's text may quote a hidden test.
-            reason="" if record.fault else record.reason,
-            notes=record.notes,
-            penalty=marks.penalties.get(name) or 0,
-            late=_duration(marks.seconds_late),
+    for feedback in outlines(lab, student, standing):
+        page = template("feedback/page.html.j2").render(
+            version=version, lab=lab.name, student=student, page=feedback, late=marks.seconds_late
         )
-        files[f"{name}.html"] = html.encode(errors="replace")
-    lab.course.write("feedback", lab.name, student, files)
+        files[f"{feedback.notebook}.html"] = page.encode(errors="replace")
+    if exchange:
+        # nbgrader's release_feedback stops at the first folder that lacks either.
+        files |= dict(zip(RECEIPTS, (b"", secrets.token_hex().encode()), strict=True))
+    if RECEIPTS[1] in standing.folder.receipts:
+        # The exchange offers feedback only if it has a page for every notebook that was sent.
+        for sent in lab.course.folder("submitted", lab.name, student).glob("*.ipynb"):
+            files.setdefault(f"{sent.stem}.html", files[f"{lab.graded_names[0]}.html"])
+    lab.course.write("feedback", lab.name, student, files | standing.folder.receipts)
+
+
+def feedback_notebook(lab: Lab, student: str, standing: Standing) -> bytes:
+    """The pages' content as text cells, for an LMS that returns only files of the kind it took."""
+    parts: Any = template("feedback/parts.html.j2", prose.for_mathjax).module
+    pieces = []
+    for feedback in outlines(lab, student, standing):
+        pieces.append(parts.overview(feedback, lab.name, student, standing.marks.seconds_late))
+        pieces += [parts.part(kind, block) for kind, block in feedback.blocks]
+    cells = [
+        {"cell_type": "markdown", "id": str(n), "metadata": {}, "source": prose.as_markdown(html)}
+        for n, html in enumerate(map(str, pieces))
+    ]
+    notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, indent=1).encode()
 
 
 def _is_version(path: Path, version: str) -> bool:
@@ -56,22 +66,3 @@ def _is_version(path: Path, version: str) -> bool:
         return False
     with path.open("rb") as file:
         return version.encode() in file.read(_HEAD_BYTES)
-
-
-def _duration(seconds: float) -> str:
-    """The two largest units, rounded up to a minute: "1 day 3 hours"."""
-    hours, minutes = divmod(int(-(-seconds // 60)), 60)
-    counts = zip((*divmod(hours, 24), minutes), ("day", "hour", "minute"), strict=True)
-    return " ".join([f"{n} {unit}{'s' * (n > 1)}" for n, unit in counts if n][:2])
-
-
-@cache
-def _template() -> jinja2.Template:
-    return markup.page_template(
-        "grader.feedback",
-        prose=markup.prose,
-        code=markup.code,
-        output_text=markup.output_text,
-        picture=markup.picture,
-        number=lambda value: f"{round(value, 2):g}",
-    )

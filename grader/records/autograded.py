@@ -4,11 +4,13 @@ Nothing of the student's reaches it except through `grader.submissions.inert`, o
 """
 
 import json
+import textwrap
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
 from grader.files import Files, digest
+from grader.labs import LabCell
 from grader.running import CellResult
 from grader.submissions import inert
 from grader.submissions.steps import Step
@@ -20,8 +22,13 @@ _INERT_FILES = {".py", ".txt", ".csv", ".tsv", ".json", ".npy", ".npz", ".png", 
 
 
 def autograded_files(work: Work, outcomes: Mapping[Step, CellResult]) -> Files:
+    cells = []
+    for step in work.steps:
+        cells.append(_cell(step, outcomes.get(step), work.files))
+        if step.cell and step.role == "answer" and step.cell.points is not None:
+            cells.append(_for_the_marker(step.cell))
     notebook = {
-        "cells": [_cell(i, step, outcomes.get(step)) for i, step in enumerate(work.steps)],
+        "cells": [{"id": digest(index)[:12]} | cell for index, cell in enumerate(cells)],
         "metadata": {**work.notebook.metadata, "grader": {"format": FORMAT}},
         "nbformat": 4,
         "nbformat_minor": 5,
@@ -34,9 +41,9 @@ def autograded_files(work: Work, outcomes: Mapping[Step, CellResult]) -> Files:
     return beside | {f"{work.notebook.name}.ipynb": json.dumps(notebook, indent=1).encode()}
 
 
-def _cell(index: int, step: Step, outcome: CellResult | None) -> dict[str, Any]:
+def _cell(step: Step, outcome: CellResult | None, files: Files) -> dict[str, Any]:
     ours: dict[str, Any] = {"role": step.role}
-    cell: dict[str, Any] = {"cell_type": step.kind, "id": digest(index)[:12], "metadata": {}}
+    cell: dict[str, Any] = {"cell_type": step.kind, "metadata": {}}
     if step.cell:
         cell |= step.cell.node
         ours |= {"exercise": step.cell.exercise, "points": step.cell.points}
@@ -48,14 +55,23 @@ def _cell(index: int, step: Step, outcome: CellResult | None) -> dict[str, Any]:
         cell["execution_count"] = None
         if outcome:
             cell["outputs"] = inert.outputs(outcome.outputs) + _diagnosis(outcome)
-            ours["notes"] = outcome.notes
         else:
             cell["outputs"] = inert.figures(step.saved.outputs) if step.saved else []
             ours["saved"] = True
     elif step.saved and step.role in ("answer", "added"):
-        cell["source"], cell["attachments"] = inert.markdown(step.source, step.saved.attachments)
-        ours["written"] = step.source
+        written = textwrap.indent(step.source, "    ") if step.saved.raw else step.source
+        pictures = inert.pictures(written, step.saved.attachments, files)
+        ours |= {"written": written, "pictures": pictures}
+        cell["source"] = inert.markdown(written, pictures)
     return cell | {"metadata": {**cell["metadata"], "grader": ours}}
+
+
+def _for_the_marker(cell: LabCell) -> dict[str, Any]:
+    """The release leaves out a hand-marked cell's model answer, and the mark scheme with it."""
+    model = f"````python\n{cell.model}\n````" if cell.kind == "code" else cell.model
+    source = f"**For the marker: the model answer.** The student does not see this.\n\n{model}"
+    source = inert.markdown(textwrap.indent(source, "> ", bool), {})
+    return {"cell_type": "markdown", "source": source, "metadata": {"grader": {"role": "scheme"}}}
 
 
 def _diagnosis(outcome: CellResult) -> list[dict[str, Any]]:

@@ -1,30 +1,42 @@
-"""The class report: one self-contained page on how a lab went, and what to teach again."""
+"""The class report: one self-contained page on who needs help, and what to teach again."""
 
 import os
+from datetime import datetime
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from urllib.parse import quote
 
 from grader.course import Course
-from grader.feedback.markup import page_template
+from grader.feedback.markup import template
 from grader.files import write_whole
 from grader.lms.history import History
-from grader.records.marks import lab_marks
+from grader.records.marks import LabMarks, lab_marks
 from grader.report import figures
-from grader.report.summary import summarise
+from grader.report.results import ClassResults
 
 
-def write_report(course: Course, lab: str) -> Path:
+def write_report(course: Course, lab: str, marks: LabMarks | None = None) -> Path:
+    """`marks` spares a caller that has them a second reading of every submission."""
     path = course.root / "reports" / f"{lab}.html"
-    with course.lock(), course.gradebook() as gradebook:
-        summary = summarise(gradebook, lab_marks(course, gradebook, lab), History.load(course, lab))
+    if marks is None:
+        with course.lock(), course.gradebook() as gradebook:
+            marks = lab_marks(course, gradebook, lab)
 
     def feedback_page(student: str, notebook: str) -> str:
         page = course.folder("feedback", lab, student) / f"{notebook}.html"
         return quote(Path(os.path.relpath(page, path.parent)).as_posix())
 
-    page = page_template(__name__, number=lambda n: f"{round(n, 1):g}").render(
-        vars(summary), lab=lab, feedback_page=feedback_page, figures=figures, median=median
+    results = ClassResults(marks)
+    untimed = [student for student, mark in results.graded.items() if not mark.submitted]
+    page = template("report/page.html.j2").render(
+        vars(results),
+        marks=marks,
+        flagged_late=History.load(course, lab).flagged_late(untimed),
+        written=datetime.now(course.zone),
+        feedback_page=feedback_page,
+        figures=figures,
+        mean=mean,
+        median=median,
     )
     write_whole(path, page.encode(errors="replace"))
     return path

@@ -1,57 +1,52 @@
 """Making what students wrote or saved safe to store in the autograded notebook.
 
 Formgrader renders that notebook's HTML, SVG and markdown as they are, in the instructor's session.
+So prose is stored already rendered, and what was written is kept beside it, in the metadata.
 """
 
 import base64
+import mimetypes
 import re
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote
 
-from grader.files import digest
+from grader.files import Files
 from grader.running.jobs import Output
+from grader.submissions import prose
 from grader.submissions.saved import get, get_text
 
 _BITMAPS = ("image/png", "image/jpeg")
-_BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="
-_LINK = re.compile(r"\]\((?:([^\])]*)\))?")
-_LOCAL_BITMAP = re.compile(r"([\w-]+/)*[\w-]+\.(png|jpe?g)")
-_MARKDOWN = [
-    # A space stops a tag, a link or a link's definition, and changes no formula.
-    (re.compile(r"<(?=\S)"), "< "),
-    (re.compile(r"\]:"), "] :"),
-    # MathJax turns these into links and attributes, or loads more code.
-    (re.compile(r"\\+(?=href|require|style|class|cssId|unicode|bbox|mmlToken)"), ""),
-    (re.compile(r"(```|~~~)[ \t]*mermaid"), r"\1"),
-]
+_BASE64 = re.compile(r"[A-Za-z0-9+/=]+")
 
 
-def markdown(source: str, saved: dict[str, Any]) -> tuple[str, dict[str, dict[str, str]]]:
-    """A text cell's source and attachments. The only links left are to its own bitmaps."""
-    attachments = {}
+def markdown(source: str, pictures: dict[str, str]) -> str:
+    return prose.as_markdown(prose.render(source, pictures, prose.for_mathjax))
 
-    def link(match: re.Match[str]) -> str:
-        target = match[1] or ""
-        name = target.removeprefix("attachment:")
-        if name != target and (data := _bitmap(saved.get(name) or saved.get(unquote(name)))):
-            attachments[safe_name := digest(name)[:8]] = data
-            return f"](attachment:{safe_name})"
-        return match[0] if _LOCAL_BITMAP.fullmatch(target) else match[0].replace("]", "] ")
 
-    for pattern, replacement in _MARKDOWN:
-        source = pattern.sub(replacement, source)
-    return _LINK.sub(link, source), attachments
+def pictures(source: str, attachments: dict[str, Any], files: Files) -> dict[str, str]:
+    """The pictures that a text names, attached or beside the notebook, as data URIs by address."""
+    named = unquote(source)
+    bundles = {f"attachment:{name}": bundle for name, bundle in attachments.items()}
+    for name in filter(named.__contains__, files):
+        bundle = {mimetypes.guess_type(name)[0]: base64.b64encode(files[name]).decode()}
+        bundles[name] = bundles[f"./{name}"] = bundle
+    return {
+        address: f"data:{kind};base64,{encoded}"
+        for address, bundle in bundles.items()
+        if address in named
+        for kind, encoded in _encoded(bundle, (*_BITMAPS, "image/gif", "image/svg+xml")).items()
+    }
 
 
 def figures(saved: Iterable[object]) -> list[Output]:
     """The pictures among the outputs that a student saved."""
-    pictures = (_picture(get(output, "data", dict)) for output in saved)
-    return [_display(data) for data in pictures if data]
+    found = (_picture(get(output, "data", dict)) for output in saved)
+    return [_display(data) for data in found if data]
 
 
 def outputs(produced: Iterable[Output]) -> list[Output]:
-    """The outputs of a cell that we ran, as plain text and pictures."""
+    """The outputs of a cell that we ran, as plain text, prose and pictures."""
     kept = []
     for output in produced:
         kind, data = output.get("output_type"), get(output, "data", dict)
@@ -64,17 +59,26 @@ def outputs(produced: Iterable[Output]) -> list[Output]:
             kept.append({"output_type": kind, **error, "traceback": lines})
         elif picture := _picture(data):
             kept.append(_display(picture))
+        elif written := _written(data):
+            kept.append(_display({"text/html": markdown(written, {})}, written=written))
         elif text := get_text(data, "text/plain"):
             kept.append(_display({"text/plain": text}))
     return kept
 
 
-def _display(data: dict[str, str]) -> Output:
-    return {"output_type": "display_data", "data": data, "metadata": {}}
+def _display(data: dict[str, str], **metadata: str) -> Output:
+    return {"output_type": "display_data", "data": data, "metadata": metadata}
+
+
+def _written(data: dict[str, Any]) -> str:
+    """A rich output as markdown, in which HTML is a block with no blank line."""
+    if html := get_text(data, "text/html"):
+        return "<div>" + "\n".join(filter(str.strip, html.splitlines())) + "</div>"
+    return get_text(data, "text/markdown") or get_text(data, "text/latex")
 
 
 def _picture(data: dict[str, Any]) -> dict[str, str]:
-    if bitmap := _bitmap(data):
+    if bitmap := _encoded(data, _BITMAPS):
         return bitmap
     if svg := get_text(data, "image/svg+xml"):
         # A browser runs no script in a picture that an <img> shows, and loads nothing for it.
@@ -83,9 +87,9 @@ def _picture(data: dict[str, Any]) -> dict[str, str]:
     return {}
 
 
-def _bitmap(data: object) -> dict[str, str]:
-    for kind in _BITMAPS:
-        encoded = get_text(data, kind).replace("\n", "")
-        if encoded and not encoded.encode().translate(None, _BASE64):
+def _encoded(bundle: object, kinds: Iterable[str]) -> dict[str, str]:
+    """The first of `kinds` that a bundle holds in base64."""
+    for kind in kinds:
+        if _BASE64.fullmatch(encoded := get_text(bundle, kind).replace("\n", "")):
             return {kind: encoded}
     return {}

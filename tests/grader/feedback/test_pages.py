@@ -1,11 +1,18 @@
 """What a student reads, and what formgrader shows the instructor."""
 
+import base64
+
+import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from nbconvert import HTMLExporter
+from nbconvert.filters import markdown2html
 from nbgrader.server_extensions.formgrader.handlers import template_path
 
-from grader.feedback.markup import prose
+from grader.feedback import feedback_notebook, outlines
+from grader.labs import Lab
+from grader.records.ledger import Ledger
+from grader.records.status import look_up
 from tests.grader import tiny as t
 
 MARKUP = '<script id="live">alert(1)</script><img id="live" src=x onerror=alert(1)>'
@@ -63,10 +70,50 @@ def graded(new_tiny):
     tiny.write("submitted/hostile/sums/<img id=live>.ipynb", hostile(tiny.notebook()))
     for name in ("page.html", "picture.svg", "helper.py"):
         tiny.write(f"submitted/hostile/sums/{name}", SVG)
+    tiny.submit("forgets-a-colon", total="\ndef total(numbers)\n    return sum(numbers)")
+    tiny.write("submitted/cut-short/sums/sums.ipynb", "{")
+    tiny.write("submitted/writes/sums/sums.ipynb", writing(tiny.notebook()))
+    tiny.write("submitted/writes/sums/sketch.png", base64.b64decode(t.PNG))
+    tiny.submit("remarked", total=t.WRONG_TOTAL)
     tiny.grade()
-    tiny.submit("explains", "essay", explain=f"Since $2/2 < 3$. {MARKDOWN}")
+    tiny.mark("remarked", "total-right", 2)
+    tiny.mark("remarked", "mean-right", 1.5)
+    tiny.comment("remarked", "total", "Try 2*a*b\nif a<b and c>d, as in $x^2$.")
+    with tiny.course.gradebook() as gradebook:
+        gradebook.find_grade("total-right", "sums", "sums", "remarked").extra_credit = 3
+        gradebook.db.commit()
+    tiny.grade()
+    cells = t.essay_cells()
+    cells[4].source += "\n=== BEGIN MARK SCHEME ===\nA mark a two.\n=== END MARK SCHEME ==="
+    tiny.write_source("essay", cells)
+    tiny.submit("explains", "essay", explain=f"Since $2/2 < 3$, `det<=0 or A[0](x)`. {MARKDOWN}")
     tiny.grade("essay")
     return tiny
+
+
+def writing(notebook):
+    question = t.find(notebook, "about-mean")["source"]
+    t.edit(notebook, "about-mean", source=f"{question}\n\nI predict two. ![sketch](sketch.png)")
+    t.insert(notebook, "mean", "from IPython.display import Math\ndisplay(Math('x^2'))")
+    notebook["cells"].append({"cell_type": "raw", "source": "# a*b*\n  c", "metadata": {}})
+    return notebook
+
+
+def given_back(tiny, form, student, lab="sums"):
+    with tiny.course.gradebook() as gradebook:
+        lab = Lab(tiny.course, lab)
+        return form(lab, student, look_up(Ledger(gradebook, lab), student))
+
+
+def in_formgrader(tiny, student, lab):
+    exporter = HTMLExporter(template_name="formgrade", extra_template_basedirs=[template_path])
+    path = tiny.root / "autograded" / student / lab / f"{lab}.ipynb"
+    html, _ = exporter.from_filename(str(path), resources={"index": 0, "total": 1})
+    return soup(html).select_one("#notebook-container")
+
+
+def words(tag):
+    return " ".join(tag.text.split())
 
 
 def soup(html):
@@ -83,15 +130,12 @@ def assert_inert(page):
 
 def test_the_marks_come_first_and_link_to_the_diagnosis_under_the_answer(graded):
     page = soup(graded.page("adds-one"))
-    rows = [" ".join(row.text.split()) for row in page.select(".marks tbody tr, .marks tfoot tr")]
-    assert rows == [
-        "total ✗ right ✗ empty Your total is not the sum. 0 / 3",
-        "mean ✓ right 2 / 2",
-        "Total 2 / 5",
-    ]
+    assert words(page.body).startswith("Total 2 / 5")
+    rows = [words(row) for row in page.select(".marks tr")]
+    assert rows == ["total ✗ right ✗ empty 0 / 3", "mean ✓ right 2 / 2"]
     exercise = page.select_one(page.select_one(".marks a")["href"]).text
     assert 0 < exercise.index("sum(numbers) + 1") < exercise.index("Your total is not the sum.")
-    assert "total([1, 2]) should be 3." in exercise
+    assert "total([1, 2])" in exercise
 
 
 def test_a_saved_figure_is_shown_and_labelled(graded):
@@ -108,8 +152,15 @@ def test_the_student_sees_their_own_traceback(graded):
 
 def test_nothing_hidden_reaches_a_page(graded):
     pages = [path.read_text() for path in graded.root.glob("feedback/*/*/*") if path.is_file()]
-    assert len(pages) == 5
-    for secret in (t.HIDDEN_INPUT, "hidden message", "require_total", "secret scheme", "twos"):
+    assert len(pages) == 9
+    for secret in (
+        t.HIDDEN_INPUT,
+        "hidden message",
+        "require_total",
+        "secret scheme",
+        "twos",
+        "a two",
+    ):
         assert not any(secret in page for page in pages)
 
 
@@ -125,21 +176,63 @@ def test_a_students_markup_is_inert_in_feedback_and_formgrader(graded, student, 
     assert_inert(page)
     assert MARKUP in page.text
 
-    exporter = HTMLExporter(template_name="formgrade", extra_template_basedirs=[template_path])
-    path = graded.root / "autograded" / student / lab / f"{lab}.ipynb"
-    html, _ = exporter.from_filename(str(path), resources={"index": 0, "total": 1})
-    shown = soup(html).select_one("#notebook-container")
-    assert_inert(shown)
-    assert "\\href" not in shown.text
+    shown = in_formgrader(graded, student, lab)
     assert shown.select("input.score")
     assert bool(shown.select(f'img[alt=e][src$="{t.PNG}"]')) == (student == "hostile")
+    notebook = nbformat.reads(given_back(graded, feedback_notebook, student, lab), as_version=4)
+    nbformat.validate(notebook)
+    assert {cell.cell_type for cell in notebook.cells} == {"markdown"}
+    returned = soup("".join(markdown2html(cell.source) for cell in notebook.cells))
+    assert words(returned).startswith(words(page.select_one(".total")))
+    for each in (shown, returned):
+        assert_inert(each)
+        assert not any("href" in formula.text for formula in each.select(".tex2jax_process"))
+
+
+def test_the_marker_sees_the_answer_unchanged_and_the_mark_schemes(graded):
+    shown = in_formgrader(graded, "explains", "essay").text
+    for text in ("det<=0 or A[0](x)", "$2/2 < 3$", "A mark a two.", "secret scheme"):
+        assert text in shown
+
+
+def test_what_a_student_wrote_is_kept_with_its_question(graded):
+    page = soup(graded.page("writes"))
+    prediction = page.select_one(".question + .own")
+    assert words(prediction.find_previous_sibling()) == "Write mean."
+    assert "I predict two." in prediction.text
+    assert prediction.img["src"].endswith(t.PNG)
+    assert page.select(".output math msup")
+    assert page.select(".own pre")[-1].text.strip() == "# a*b*\n  c"
+    assert "I predict two." in in_formgrader(graded, "writes", "sums").text
+
+
+def test_marks_changed_by_hand_are_told_in_true_words(graded):
+    page = soup(graded.page("remarked"))
+    assert [words(verdict) for verdict in page.select(".verdict.full, .verdict.part")] == [
+        "✓ right 2 / 2 The test gave 0, and your instructor raised the mark to 2. "
+        "Your instructor added 3 as extra credit.",
+        "◐ right 1.5 / 2 Your answer passed the test, and your instructor lowered the mark to 1.5.",
+    ]
+    assert words(page.select(".marks tr")[-1]) == "Extra credit+3"
+    assert page.select_one("#total-mark").text == "6.5 / 5"
+    assert page.select_one("aside .prose").text.startswith("Try 2*a*bif a<b and c>d")
+
+
+def test_a_file_that_cannot_be_graded_gets_a_page_that_says_what_to_send(graded):
+    text = words(soup(graded.page("cut-short")).body)
+    assert "is cut short" in text
+    assert "Send your notebook, sums.ipynb, again." in text
+    assert b"Send your notebook" in given_back(graded, feedback_notebook, "cut-short")
+
+
+def test_the_outline_gives_a_reason_for_every_lost_mark(graded):
+    for student in ("adds-one", "tells", "divides-by-zero", "forgets-a-colon", "remarked"):
+        (feedback,) = given_back(graded, outlines, student)
+        lost = [r for e in feedback.exercises for r in e.requirements if r.score < r.points]
+        assert lost
+        assert all(r.text and "hidden test failed" not in r.text for r in lost)
 
 
 def test_formgrader_is_given_no_file_that_a_browser_would_run(graded):
     served = {path.name for path in (graded.root / "autograded/hostile/sums").iterdir()}
     assert served == {"sums.ipynb", "data.txt", "helper.py"}
-
-
-@pytest.mark.parametrize("latex", [r"\frac{1}", r"\def\a{\a\a}\a", "{" * 5000, r"x^^2"])
-def test_latex_that_cannot_be_typeset_does_not_stop_the_page(latex):
-    assert "before" in prose(f"before ${latex}$")

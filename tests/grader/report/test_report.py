@@ -1,3 +1,4 @@
+from datetime import date
 from urllib.parse import unquote
 
 import pytest
@@ -19,7 +20,7 @@ def section(page, heading):
 
 
 def rows(table):
-    return [row.get_text(" ", strip=True) for row in table.find_all("tr")[1:]]
+    return [row.get_text(" ", strip=True) for row in table.find_all("tr")]
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +30,18 @@ def graded(new_tiny):
     tiny.write("answers/__init__.py", ANSWERS.replace('print("EXAMPLE', remark))
     tiny.submit("all-right")
     tiny.submit("wrong-total", total=WRONG_TOTAL)
-    tiny.submit(MARKUP, total=WRONG_TOTAL, mean=None)
+    tiny.submit(MARKUP, total=WRONG_TOTAL, mean="def mean(:")
     tiny.submit("marked-by-hand", mean=None)
+    tiny.submit("a-day-late", timestamp="2030-01-02 08:00:00 UTC")
+    tiny.submit("within-grace", timestamp="2030-01-01 09:10:00 UTC")
+    tiny.configure(
+        'c.AssignLatePenalties.plugin_class = "grader.late.DailyPenalty"',
+        "c.DailyPenalty.percent_per_day = 50",
+        "c.DailyPenalty.grace_minutes = 15",
+    )
+    with tiny.course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment("sums", duedate="2030-01-01 09:00:00 UTC")
+        gradebook.add_student("sends-nothing", first_name="Sends", last_name="Nothing")
     tiny.write("submitted/cut-short/sums/sums.ipynb", "{")
     tiny.grade()
     tiny.mark("marked-by-hand", "mean-right", 2)
@@ -43,28 +54,46 @@ def page(graded):
     return report(graded)
 
 
-def test_the_figures_count_graded_work_only_and_include_manual_marks(page):
-    assert [tile.text for tile in page.find_all("dd")] == ["4", "3.5", "3", "2", "0"]
+def test_the_figures_are_those_of_the_exported_marks(page):
+    assert [tile.text for tile in page.find_all("dd")][:5] == ["3.75", "3.25", "6", "2", "1"]
     assert rows(section(page, "Exercises")) == [
-        "total 50% right 50% empty 50%",
-        "mean 75% right 75%",
+        "total : 67% passed every test right 67%, empty 67%",
+        "mean : 83% passed every test right 83%",
     ]
+    assert str(date.today().year) in page.time.text
     assert "Median 12.5" in section(page, "What the class reached").text
 
 
 def test_what_needs_the_instructor_is_named_with_the_reason(page):
-    lines = [item.get_text("|") for item in section(page, "What needs you").find_all("li")]
+    lines = [item.get_text("|") for item in section(page, "What needs you").find_all("aside")]
     assert [line.replace("\n", "").partition(":")[0] for line in lines] == [
         "came-after-grading|pending",
         "cut-short|not graded",
     ]
 
 
-def test_the_commonest_mistake_comes_first_with_links_that_lead_to_it(graded, page):
-    table = section(page, "Commonest mistakes")
-    assert rows(table)[0].startswith("2 50% total wrong-sum Your total is not the sum.")
-    assert "See above" not in table.text
-    for link in table.find_all("a")[:2]:
+def test_every_student_is_listed_from_the_lowest_mark_with_marks_by_exercise(page):
+    assert rows(section(page, "Students, lowest mark first")) == [
+        "Student Mark total 3 mean 2",
+        f"{MARKUP} 0 0 0",
+        "wrong-total 2 0 2",
+        "a-day-late 23 hours late: −2.5 2.5 3 2",
+        "all-right 5 3 2",
+        "marked-by-hand 5 3 2",
+        "within-grace 5 3 2",
+        "came-after-grading pending",
+        "cut-short not graded",
+        "sends-nothing Sends Nothing no submission",
+    ]
+
+
+def test_the_commonest_mistake_comes_first_and_opens_into_all_who_made_it(graded, page):
+    mistakes = section(page, "Mistakes, commonest first")
+    assert mistakes.summary.text.startswith("2 (33%) in total: Your total is not the sum.")
+    assert "See above" not in mistakes.text
+    links = mistakes.details.find_all("a")
+    assert [link.text for link in links] == [MARKUP, "wrong-total"]
+    for link in links:
         path, _, anchor = link["href"].partition("#")
         feedback = (graded.root / "reports" / unquote(path)).read_text()
         assert f'id="{anchor}"' in feedback
