@@ -10,14 +10,14 @@ from grader.running.settings import MEGABYTE, Settings
 OPEN_FILES = 256
 
 
-def limit_student(settings: Settings, size: int) -> None:
+def limit_student(settings: Settings, size: int, processes: int | None) -> None:
     """`size` is the address space that the preloaded libraries already take."""
     _lower(resource.RLIMIT_CORE, 0)
     _lower(resource.RLIMIT_NOFILE, OPEN_FILES)
     _lower(resource.RLIMIT_FSIZE, settings.file_mb * MEGABYTE)
     _limit_memory(size + settings.memory_mb * MEGABYTE)
-    if settings.confine:  # otherwise all the user's processes would count
-        _lower(resource.RLIMIT_NPROC, settings.processes)
+    if processes:
+        _lower(resource.RLIMIT_NPROC, processes)
 
 
 def limit_judge(settings: Settings) -> None:

@@ -1,83 +1,106 @@
-"""The steps into confinement, in the order in which the processes take them."""
+"""Confinement by Linux namespaces: the student's process has a small system to itself."""
 
 import os
-import sys
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from grader.errors import UserError
-from grader.running.confinement import linux, syscalls
-from grader.running.confinement.view import View
-
-NOBODY = 65534
-
-
-class CannotConfine(UserError):
-    @classmethod
-    def because(cls, reason: str) -> "CannotConfine":
-        return cls(
-            f"Student code cannot be confined on this system ({reason}), so none was run.\n"
-            "Confinement needs Linux 5.14 or later, with unprivileged user namespaces.\n"
-            "  Ubuntu 23.10 and later: allow them with\n"
-            "      sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
-            "  Docker: start the container with\n"
-            "      --security-opt seccomp=unconfined --security-opt apparmor=unconfined\n"
-            "  macOS, Windows or an older kernel: grade in a Linux virtual machine or in WSL 2.\n"
-            "To run submissions with all your own rights instead, set c.Grader.confine = False\n"
-            "in nbgrader_config.py. docs/confinement.md has the details."
-        )
+from grader.running.confinement import CannotConfine as CannotConfine
+from grader.running.confinement import linux, syscalls, users
+from grader.running.confinement.mechanism import Mechanism
+from grader.running.confinement.view import ABOUT_ITSELF, View
+from grader.running.settings import Settings
 
 
-def enter_worker() -> None:
-    """Gain the right to mount, which the judge and its nursery share."""
-    if sys.platform != "linux":
-        raise OSError(f"this is {sys.platform}")
-    release = os.uname().release
-    # Before 5.14 the limit on processes counted all of the user's, in any namespace.
-    if [int(part) for part in release.replace("-", ".").split(".")[:2]] < [5, 14]:
-        raise OSError(f"the kernel is {release}")
-    linux.unshare(linux.NEW_USERS | linux.NEW_MOUNTS)
+class Namespaces(Mechanism):
+    def __init__(self, settings: Settings, folder: Path, view: View, warm: socket.socket) -> None:
+        """Gain the right to mount, which the judge and its spawner share."""
+        super().__init__(settings, folder)
+        release = os.uname().release
+        # Before 5.14 the limit on processes counted all of the user's, in any namespace.
+        if [int(part) for part in release.replace("-", ".").split(".")[:2]] < [5, 14]:
+            raise OSError(f"the kernel is {release}, and 5.14 is needed")
+        self._view, self._ids, self._filter = view, users.spare_ids(), syscalls.for_namespaces()
+        linux.unshare(linux.NEW_USERS | linux.NEW_MOUNTS)
+        warm.send(b"?")
+        warm.recv(1)  # the warm process calls `map_users`, and then closes its end
+        linux.make_mounts_private()
+
+    def enter_spawner(self) -> None:
+        """Go on as process 1, whose end is the end of all below it."""
+        linux.unshare(linux.NEW_PIDS)
+        if os.fork():
+            os.wait()
+            raise SystemExit
+
+    @contextmanager
+    def room(self, scratch: Path, size: int, files: int) -> Iterator[None]:
+        linux.mount_memory(scratch, f"size={size},nr_inodes={files}")
+        try:
+            yield
+        finally:
+            linux.unmount(scratch)
+
+    def fork(self) -> int:
+        """Fork a process that can see no other, and whose descendants all end with it."""
+        own = os.open("/proc/self/ns/pid", os.O_RDONLY)
+        linux.unshare(linux.NEW_PIDS)
+        if child := os.fork():
+            linux.setns(own)
+        os.close(own)
+        return child
+
+    def enter_student(self, scratch: Path) -> None:
+        # The limit on processes does not bind root.
+        user = users.claim(scratch, self._ids) if self._ids else None
+        linux.unshare(linux.NEW_MOUNTS | linux.NEW_IPC | linux.NEW_NETWORK)
+        self._change_root(scratch)
+        linux.keep_capabilities_as_any_user()
+        if user:
+            users.become(user)
+        linux.drop_capabilities(keep_file_access=True)
+        self._filter.load()
+
+    def _change_root(self, scratch: Path) -> None:
+        root, private = scratch / "root", scratch / "private"
+        root.mkdir()
+        private.mkdir()
+        linux.bind(root, root)
+        writable = {Path("/tmp"): private, Path("/dev/shm"): private}
+        writable |= {scratch / name: scratch / name for name in ("work", "tmp")}
+        sources = {path: path for path in self._view.shown} | dict.fromkeys(self._view.covered)
+        sources |= {Path("/proc/1", path.name): path for path in ABOUT_ITSELF}
+        sources |= {path: path for path in ABOUT_ITSELF} | writable
+        for path, source in sorted(sources.items(), key=lambda item: len(item[0].parts)):
+            _mount(source, root / path.relative_to("/"))
+        linux.make_tree_read_only(root)
+        for path in writable:
+            linux.make_mount_writable(root / path.relative_to("/"))
+        # Linux refuses a new user namespace, and so new privileges, to a process in a chroot.
+        os.chroot(root)
 
 
 def map_users(worker: int) -> None:
     """From outside, let a worker keep its identity: for root, its right to be anyone."""
-    process = Path(f"/proc/{worker}")
-    if os.geteuid():
+    process, privileged = Path(f"/proc/{worker}"), bool(users.spare_ids())
+    if not privileged:
         (process / "setgroups").write_text("deny")
     for name, own in (("uid_map", os.geteuid()), ("gid_map", os.getegid())):
-        ranges = [(own, 1)] if os.geteuid() else _ranges(name)
+        ranges = users.id_ranges(name) if privileged else [(own, 1)]
         (process / name).write_text("".join(f"{at} {at} {count}\n" for at, count in ranges))
 
 
-def enter_nursery() -> None:
-    """Leave the network. The next fork is process 1, whose end is the end of all below it."""
-    linux.unshare(linux.NEW_NETWORK | linux.NEW_PIDS)
-    linux.install_filter(syscalls.program())
-
-
-def fork_alone() -> int:
-    """Fork a process that can see no other, and whose descendants all end with it."""
-    own = os.open("/proc/self/ns/pid", os.O_RDONLY)
-    linux.unshare(linux.NEW_PIDS)
-    if child := os.fork():
-        linux.setns(own)
-    os.close(own)
-    return child
-
-
-def enter_student(view: View, scratch: Path) -> None:
-    Path("/proc/self/oom_score_adj").write_text("1000")
-    # The limit on processes does not bind root.
-    demote = os.getuid() == 0 and any(at <= NOBODY < at + n for at, n in _ranges("uid_map"))
-    linux.unshare(linux.NEW_MOUNTS | linux.NEW_IPC)
-    view.enter(scratch)
-    linux.detach_privileges_from_uid()
-    if demote:
-        os.setgroups([])
-        os.setresgid(NOBODY, NOBODY, NOBODY)
-        os.setresuid(NOBODY, NOBODY, NOBODY)
-    linux.keep_only_file_access()
-
-
-def _ranges(name: str) -> list[tuple[int, int]]:
-    rows = map(str.split, Path("/proc/self", name).read_text().splitlines())
-    return [(int(inside), int(count)) for inside, _, count in rows]
+def _mount(source: Path | None, target: Path) -> None:
+    """Show `source` at `target` or, with no source, cover whatever is there."""
+    if source is None and target.is_file():
+        source = Path(os.devnull)
+    if source is None or source.is_dir():
+        target.mkdir(parents=True, exist_ok=True)
+    elif not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.touch()
+    if source is None:
+        linux.mount_memory(target, "size=4k,mode=755")
+    else:
+        linux.bind(source, target)

@@ -1,61 +1,106 @@
-"""A seccomp filter for what namespaces leave open."""
+"""Seccomp filters for what each mechanism leaves open."""
 
 import errno
-import platform
+import os
 import socket
-import struct
+from typing import Any
 
-# Each call's number on x86-64 and on 64-bit Arm, which lacks some of the old ones.
-_REFUSED = {
-    # The judge reads the student's files, and must not be led elsewhere or made to wait.
-    "symlink": (88, None),
-    "symlinkat": (266, 36),
-    "mknod": (133, None),
-    "mknodat": (259, 33),
+from grader.running.confinement import linux
+
+_ALWAYS = (
     # Memory that no limit would count.
-    "memfd_create": (319, 279),
-    "memfd_secret": (447, 447),
-    "shmget": (29, 194),
-    "semget": (64, 190),
-    "msgget": (68, 186),
+    "memfd_create shmget semget msgget",
     # The instructor's keys, such as Kerberos tickets, and the kernel's log.
-    "add_key": (248, 217),
-    "request_key": (249, 218),
-    "keyctl": (250, 219),
-    "syslog": (103, 116),
+    "add_key request_key keyctl syslog",
     # Waiting for a CPU is free, so nobody may choose to wait longer.
-    "setpriority": (141, 140),
-    "sched_setscheduler": (144, 119),
-    "sched_setattr": (314, 274),
+    "setpriority sched_setscheduler sched_setattr",
     # Large parts of the kernel that no notebook needs.
-    "io_uring_setup": (425, 425),
-    "bpf": (321, 280),
-    "perf_event_open": (298, 241),
-    "userfaultfd": (323, 282),
-}
-_SOCKET = (41, 198)
-_MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+    "bpf perf_event_open userfaultfd",
+)
+_WITHOUT_NAMESPACES = (
+    "socket bind connect unshare setns",
+    # Other processes, and what they share.
+    "ptrace process_vm_readv process_vm_writev migrate_pages move_pages sched_setparam ioprio_set",
+    "shmat shmctl semop semtimedop semctl msgsnd msgrcv msgctl mq_open mq_unlink",
+    "inotify_add_watch fanotify_init",
+)
+# Landlock does not guard these. They are skipped, so that `shutil.copy` works on one's own files.
+_ATTRIBUTES = (
+    "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat",
+    "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr",
+)
+# The calls that came after Linux 5.0, io_uring and clone3 among them. Programs do without.
+_RECENT = range(424, 512)
+_CLONE_PARENT, _SET_OWNER, _SET_OWNER_EX, _SET_LEASE = 0x8000, 8, 15, 1024
+_INT = 0xFFFFFFFF  # the kernel ignores the rest of such an argument
+_TERMINAL_REQUESTS = 0x5400
 
-_LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
-_NUMBER, _ARCHITECTURE, _FIRST_ARGUMENT = 0, 4, 16
-_X32_CALLS = 0x40000000
+
+def library() -> Any:
+    try:
+        import pyseccomp
+    except (ImportError, RuntimeError) as error:
+        raise OSError(f"pyseccomp and the system's libseccomp are needed: {error}") from None
+    return pyseccomp
 
 
-def _step(code: int, operand: int, skip_if_true: int = 0, skip_if_false: int = 0) -> bytes:
-    return struct.pack("HBBI", code, skip_if_true, skip_if_false, operand)
+class Filter:
+    def __init__(self) -> None:
+        self._seccomp = library()
+        self._rules = self._seccomp.SyscallFilter(self._seccomp.ALLOW)
+        self.load = self._rules.load
+        self.refuse(*_ALWAYS)
+        for number in _RECENT:
+            self._rules.add_rule(self._seccomp.ERRNO(errno.ENOSYS), number)
+
+    def refuse(self, *lines: str, error: int = errno.EPERM) -> None:
+        for name in " ".join(lines).split():
+            self._rules.add_rule(self._seccomp.ERRNO(error), name)
+
+    def refuse_if(self, name: str, argument: int, value: int, mask: int = _INT) -> None:
+        test = self._seccomp.Arg(argument, self._seccomp.MASKED_EQ, mask, value)
+        self._rules.add_rule(self._seccomp.ERRNO(errno.EPERM), name, test)
+
+    def refuse_unless(self, name: str, argument: int, value: int, mask: int) -> None:
+        for bit in (1 << place for place in range(32) if mask >> place & 1):
+            self.refuse_if(name, argument, ~value & bit, bit)
 
 
-def program() -> bytes:
-    if platform.machine() not in _MACHINES:
-        raise OSError(f"there is no system-call filter for {platform.machine()}")
-    column, architecture = _MACHINES[platform.machine()]
-    refuse, allow = _step(_RETURN, 0x50000 | errno.EPERM), _step(_RETURN, 0x7FFF0000)
-    steps = [_step(_LOAD, _ARCHITECTURE), _step(_IF_EQUAL, architecture, 1), refuse]
-    steps += [_step(_LOAD, _NUMBER), _step(_IF_AT_LEAST, _X32_CALLS, 0, 1), refuse]
-    for numbers in _REFUSED.values():
-        if (number := numbers[column]) is not None:
-            steps += [_step(_IF_EQUAL, number, 0, 1), refuse]
+def for_namespaces() -> Filter:
+    rules = Filter()
     # Some kinds of socket, such as a virtual machine's to its host, ignore network namespaces.
-    steps += [_step(_IF_EQUAL, _SOCKET[column], 1), allow]
-    steps += [_step(_LOAD, _FIRST_ARGUMENT), _step(_IF_EQUAL, socket.AF_UNIX, 1), refuse, allow]
-    return b"".join(steps)
+    rules.refuse_unless("socket", 0, socket.AF_UNIX, mask=0xFF)
+    return rules
+
+
+def for_own_user() -> Filter:
+    rules = Filter()
+    rules.refuse(*_WITHOUT_NAMESPACES)
+    # A datagram socket could send to any address.
+    rules.refuse_unless("socketpair", 0, socket.AF_UNIX, mask=0xFF)
+    rules.refuse_unless("socketpair", 1, socket.SOCK_STREAM, mask=0xF)
+    # Every process stays where the judge can count it and end it.
+    rules.refuse("setsid setpgid", error=0)
+    for flag in (_CLONE_PARENT, linux.NEW_USERS):
+        rules.refuse_if("clone", 0, flag, mask=flag)
+    for option in (linux.SET_SUBREAPER, linux.SET_DUMPABLE):
+        rules.refuse_if("prctl", 0, option)
+    rules.refuse("fallocate", error=errno.EOPNOTSUPP)  # it can pass the limit on a file's size
+    return rules
+
+
+def for_landlock(guards_truncation: bool) -> Filter:
+    """The student may be the instructor's own user, with an owner's rights."""
+    rules = for_own_user()
+    rules.refuse(*_ATTRIBUTES, error=0)
+    rules.refuse_unless("ioctl", 1, _TERMINAL_REQUESTS, mask=0xFF00)
+    for command in (_SET_OWNER, _SET_OWNER_EX, _SET_LEASE):
+        rules.refuse_if("fcntl", 1, command)
+    for name in ("prlimit64", "sched_setaffinity"):
+        rules.refuse_unless(name, 0, 0, mask=2**22 - 1)  # a process id; 0 is the caller
+    if not guards_truncation:
+        rules.refuse("truncate")
+    for name, flags in (("open", 1), ("openat", 2)):
+        for not_writing in (os.O_RDONLY, os.O_ACCMODE):
+            rules.refuse_if(name, flags, os.O_TRUNC | not_writing, os.O_TRUNC | os.O_ACCMODE)
+    return rules

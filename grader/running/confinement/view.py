@@ -4,21 +4,18 @@ import os
 import site
 import sys
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import psutil
 
-from grader.running.confinement import linux
+from grader.running.packages import location
 
 _SYSTEM = """/usr /bin /sbin /lib /lib32 /lib64 /nix/store /etc/alternatives /etc/fonts
     /etc/ld.so.cache /etc/localtime /etc/matplotlibrc /proc/cpuinfo /proc/meminfo /proc/stat
     /sys/devices/system/cpu /dev/null /dev/zero /dev/random /dev/urandom"""
 # Libraries read these. The rest of /proc has links that lead out of the view.
-_ABOUT_ITSELF = {
-    Path("/proc", process, name): Path("/proc/self", name)
-    for process in ("self", "1")
-    for name in ("maps", "stat", "statm", "status")
-}
+ABOUT_ITSELF = [Path("/proc/self", name) for name in ("maps", "stat", "statm", "status")]
 _PYTHON = ("bin", "lib", "lib64", "share", "pyvenv.cfg")
 _DEFAULT_EXCHANGE = Path("/usr/local/share/nbgrader/exchange")
 
@@ -27,15 +24,25 @@ _DEFAULT_EXCHANGE = Path("/usr/local/share/nbgrader/exchange")
 class View:
     shown: frozenset[Path]
     covered: frozenset[Path]  # hidden things that lie inside or around shown ones
+    packages: frozenset[Path]  # those of the shown that belong to the course or the grader
 
     @classmethod
-    def plan(cls, needed: list[Path], hidden_packages: list[Path], paths: list[Path]) -> "View":
+    def plan(cls, needed: list[Path], packages: dict[str, Path], paths: list[Path]) -> "View":
         sites = {Path(folder) for folder in [*site.getsitepackages(), site.getusersitepackages()]}
         sites |= {Path(entry) for entry in sys.path if entry.endswith("-packages")}
+        # A hidden package may be installed, for more than one Python, as well as lie in the course.
+        roots = (sys.prefix, sys.base_prefix, "/usr", "/usr/local")
+        others = [path for root in roots for path in Path(root).glob("lib/python*/*-packages")]
+        copies = [
+            location(PathFinder.find_spec(name, [folder]))
+            for name in packages
+            for folder in {*sys.path, *map(str, others)}
+        ]
+        hidden_packages = [*packages.values(), *filter(None, copies)]
         # Outside site-packages, what lies beside a hidden package is a checkout or a course.
         beside = {package.parent.resolve() for package in hidden_packages}
         hidden = {path.resolve() for path in [*hidden_packages, *paths, _DEFAULT_EXCHANGE]}
-        hidden |= beside - {folder.resolve() for folder in sites}
+        hidden |= beside - {folder.resolve() for folder in [*sites, *others]}
         searched = {
             entry
             for entry in map(Path, sys.path)
@@ -58,26 +65,8 @@ class View:
         }
         # A course around its own environment is covered too, or its folder might be writable.
         covered |= {secret for secret in hidden if any(secret in path.parents for path in shown)}
-        return cls(frozenset(_without_repeats(shown, covered)), frozenset(covered))
-
-    def enter(self, scratch: Path) -> None:
-        """Make this view the root of the process, which has a mount namespace of its own."""
-        root, private = scratch / "root", scratch / "private"
-        root.mkdir()
-        private.mkdir()
-        linux.bind(root, root)
-        writable = {Path("/tmp"): private, Path("/dev/shm"): private}
-        writable |= {scratch / name: scratch / name for name in ("work", "tmp")}
-        sources = {path: path for path in self.shown} | dict.fromkeys(self.covered)
-        sources |= _ABOUT_ITSELF | writable
-        for path, source in sorted(sources.items(), key=lambda item: len(item[0].parts)):
-            _mount(source, root / path.relative_to("/"))
-        linux.make_tree_read_only(root)
-        for path in writable:
-            linux.make_mount_writable(root / path.relative_to("/"))
-        # Linux refuses a new user namespace, and so new privileges, to a process in a chroot.
-        os.chroot(root)
-        os.chdir("/")
+        own = frozenset(name for path in needed for name in (path, path.resolve()))
+        return cls(frozenset(_without_repeats(shown, covered)), frozenset(covered), own)
 
 
 def _related(a: Path, b: Path) -> bool:
@@ -91,18 +80,3 @@ def _without_repeats(shown: set[Path], covered: set[Path]) -> set[Path]:
         return next((above for above in path.parents if above in shown or above in covered), None)
 
     return {path for path in shown if (above := nearest(path)) is None or above in covered}
-
-
-def _mount(source: Path | None, target: Path) -> None:
-    """Show `source` at `target` or, with no source, cover whatever is there."""
-    if source is None and target.is_file():
-        source = Path(os.devnull)
-    if source is None or source.is_dir():
-        target.mkdir(parents=True, exist_ok=True)
-    elif not target.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.touch()
-    if source is None:
-        linux.mount_memory(target, "size=4k,mode=755")
-    else:
-        linux.bind(source, target)

@@ -12,7 +12,7 @@ from time import clock_gettime, monotonic, sleep
 import psutil
 
 from grader.running.boundary.errors import Stopped
-from grader.running.processes.nursery import StudentProcess
+from grader.running.processes.student_process import StudentProcess
 from grader.running.settings import MEGABYTE, Settings
 
 POLL_SECONDS = 0.2
@@ -36,7 +36,7 @@ def out_of_memory(settings: Settings) -> Stopped:
 class Watchdog:
     def __init__(self, process: StudentProcess, settings: Settings, budget: Budget) -> None:
         self._process = psutil.Process(process.pid)
-        self._connection = process.connection
+        self._student, self._connection = process, process.connection
         self._settings, self._budget = settings, budget
         self._at_rest = self._process.memory_info()
         self._helpers_cpu = 0.0
@@ -62,6 +62,7 @@ class Watchdog:
 
     def check_room(self) -> None:
         """A cell that leaves the memory full would make the next exercise fail too."""
+        self._check_excess()
         if sys.platform == "linux":
             with suppress(psutil.Error):
                 grown = self._process.memory_info().vms - self._at_rest.vms
@@ -80,6 +81,10 @@ class Watchdog:
             with suppress(OSError):
                 self._settle()
         return self._cpu() - self._helpers_cpu
+
+    def _check_excess(self) -> None:
+        if reason := self._student.excess():
+            raise Stopped(reason)
 
     def _settle(self) -> None:
         descriptor = os.open(f"/proc/{self._process.pid}/stat", os.O_RDONLY)
@@ -100,13 +105,15 @@ class Watchdog:
         return 0.0
 
     def _poll(self) -> None:
+        self._check_excess()
         settings, helpers = self._settings, self._process.children(recursive=True)
         seconds = sum(self._process.cpu_times()[2:4])
         memory, running = self._process.memory_info().rss, False
         for process in helpers:
             with suppress(psutil.Error):
                 seconds += sum(process.cpu_times()[:4])
-                memory += _share_of_memory(process)
+                with self._student.as_its_user():
+                    memory += _share_of_memory(process)
         self._helpers_cpu = max(self._helpers_cpu, seconds)
         for process in [self._process, *helpers]:
             with suppress(psutil.Error):

@@ -1,7 +1,7 @@
 """Judges on this machine."""
 
 import os
-import shutil
+import platform
 import signal
 import socket
 import subprocess
@@ -17,6 +17,8 @@ from pathlib import Path
 import grader
 from grader.errors import UserError
 from grader.files import Files, write_folder
+from grader.running.confinement import MECHANISMS, CannotConfine
+from grader.running.confinement.scratch import remove
 from grader.running.jobs import Job, Result
 from grader.running.processes.forking import hand_over
 from grader.running.processes.launch import Launch, environment
@@ -42,13 +44,16 @@ class Judges:
     """
 
     def __init__(self, settings: Settings, code: Files | None = None) -> None:
-        if os.name != "posix":
-            raise UserError("Grading cannot run on Windows itself. Use WSL 2.")
+        if not hasattr(os, "fork") or (settings.confine and sys.platform != "linux"):
+            raise CannotConfine.because(f"It takes Linux, and this is {platform.system()}.")
+        self.mechanism: str | None = None  # known once a judge is ready
         self._settings = settings
         self._idle: list[tuple[Connection, int]] = []
         self._lock = threading.Lock()
         self._folder = folder = Path(tempfile.mkdtemp(prefix="grader-")).resolve()
         self.copy = None if code is None else folder / "course"
+        (folder / "course").mkdir(mode=0o700)
+        folder.chmod(0o711)  # the probe's decoy must be open to all
         write_folder(folder / "course", code or {}, 0o644)
         launch = Launch.of(settings, folder, self.copy)
         self._socket, theirs = socket.socketpair()
@@ -59,6 +64,8 @@ class Judges:
                 pass_fds=[theirs.fileno()],
                 env=environment(),
                 cwd="/",
+                user=os.getuid(),  # in the Docker image, root only acts as the course's owner
+                group=os.getgid(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C is for the caller, who then closes this
@@ -89,7 +96,7 @@ class Judges:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._warm.wait()
-        shutil.rmtree(self._folder, ignore_errors=True)  # if it was ended before it could
+        remove(self._folder)  # if it was ended before it could
         self._socket.close()
         while self._idle:
             self._idle.pop()[0].close()
@@ -97,11 +104,25 @@ class Judges:
     def _take(self) -> tuple[Connection, int]:
         with suppress(IndexError):
             return self._idle.pop()
+        reasons = []
+        for mechanism in [self.mechanism] if self.mechanism else MECHANISMS:
+            try:
+                judge = self._start(mechanism)
+            except CannotConfine as reason:
+                reasons.append(str(reason))
+            else:
+                self.mechanism = mechanism
+                return judge
+        raise CannotConfine.because(*reasons)
+
+    def _start(self, mechanism: str) -> tuple[Connection, int]:
+        """Each try needs a new worker, since one that fails halfway cannot go back."""
         ours, theirs = socket.socketpair()
         connection = Connection(ours.detach())
         try:
             with self._lock:
                 hand_over(self._socket, theirs)
+            connection.send(mechanism)
             greeting = connection.recv()
         except (EOFError, OSError):
             greeting = UserError("The process that runs submissions ended unexpectedly.")

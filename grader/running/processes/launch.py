@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import grader
+from grader.running import boundary
+from grader.running.confinement.view import View
 from grader.running.packages import COURSE_VARIABLE, course_packages
 from grader.running.settings import Settings
 
@@ -33,6 +35,11 @@ class Launch:
         course = str(copy or os.environ.get(COURSE_VARIABLE, ""))
         paths = [Path(path).absolute() for path in (*settings.hidden_paths, course) if path]
         return cls(settings, student, hidden, paths, course, folder)
+
+    def view(self) -> View:
+        """Call this in the warm process or below it: it goes by that process's `sys.path`."""
+        needed = [*self.student_packages.values(), Path(boundary.__file__).parent]
+        return View.plan(needed, self.hidden_packages, [*self.hidden_paths, self.folder])
 
 
 def environment() -> dict[str, str]:

@@ -5,19 +5,18 @@ It never holds a test or a submission: those travel on sockets that it only pass
 
 import gc
 import os
-import shutil
 import signal
 import socket
 import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 
 from grader.running.confinement import linux, namespaces
+from grader.running.confinement.scratch import remove
 from grader.running.processes.forking import never_returning, received_descriptors
 from grader.running.processes.launch import Launch
 from grader.running.processes.preloading import CourseFinder, preload, shield_builtins
-from grader.running.processes.worker import Warmth, run_worker
+from grader.running.processes.worker import Preloaded, run_worker
 from grader.running.student.shell import make_shell
 
 
@@ -27,27 +26,25 @@ def main(descriptor: int) -> None:
         with Connection(os.dup(descriptor)) as connection:
             launch: Launch = connection.recv()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-        folder = launch.folder
         workers: list[int] = []
         try:
-            warmth = _warm_up(launch, folder)
+            preloaded = _warm_up(launch)
             signal.signal(signal.SIGTERM, signal.SIG_IGN)  # from here on, the socket is watched
             for descriptor in received_descriptors(pool):
-                scratch = folder / str(len(workers))
-                workers.append(_fork_worker(pool, Connection(descriptor), warmth, scratch))
+                workers.append(_fork_worker(pool, Connection(descriptor), preloaded))
         finally:
             _end(workers)
-            shutil.rmtree(folder, ignore_errors=True)
+            remove(launch.folder)
 
 
-def _warm_up(launch: Launch, folder: Path) -> Warmth | str:
+def _warm_up(launch: Launch) -> Preloaded | str:
     gc.disable()
     if sys.platform == "linux":
         linux.adopt_orphans()
     finder = CourseFinder(launch)
     sys.meta_path.insert(0, finder)
     try:
-        shell = make_shell(str(folder))
+        shell = make_shell(str(launch.folder))
         preload(launch, shell)
         shield_builtins(shell)
     except Exception as error:
@@ -55,10 +52,10 @@ def _warm_up(launch: Launch, folder: Path) -> Warmth | str:
     # A collection in a fork would touch, and so copy, every page that holds an object.
     gc.freeze()
     gc.enable()
-    return Warmth(launch, shell, finder)
+    return Preloaded(launch, shell, finder)
 
 
-def _fork_worker(pool: socket.socket, jobs: Connection, warmth: Warmth | str, scratch: Path) -> int:
+def _fork_worker(pool: socket.socket, jobs: Connection, preloaded: Preloaded | str) -> int:
     ours, theirs = socket.socketpair()
     with jobs, ours, theirs:
         if (worker := os.fork()) == 0:
@@ -66,7 +63,7 @@ def _fork_worker(pool: socket.socket, jobs: Connection, warmth: Warmth | str, sc
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 pool.close()
                 ours.close()
-                run_worker(jobs, theirs, warmth, scratch)
+                run_worker(jobs, theirs, preloaded)
         theirs.close()
         if ours.recv(1):
             with suppress(OSError):  # the worker finds out, and has someone to tell
@@ -75,7 +72,7 @@ def _fork_worker(pool: socket.socket, jobs: Connection, warmth: Warmth | str, sc
 
 
 def _end(workers: list[int]) -> None:
-    """A nursery whose judge has gone kills its student, so waiting for all leaves nothing."""
+    """A spawner whose judge has gone kills its student, so waiting for all leaves nothing."""
     for worker in workers:
         with suppress(ProcessLookupError):
             os.kill(worker, signal.SIGKILL)

@@ -24,9 +24,9 @@ def synthetic_class(course):
     tests = [hidden("import answers; answers.require(f)"), hidden("assert not sees_the_course")]
     for number in range(24):
         student = f"""
-            import os, time
+            import glob, time
             time.sleep(0.05)
-            sees_the_course = os.path.exists('{course}/gradebook.db')
+            sees_the_course = bool(glob.glob('{course}/*.db'))
             def f(x): return {ANSWERS[number % 4]}
         """
         yield Job(str(number), [code(student), *tests], {"nine": b"9"})

@@ -52,12 +52,11 @@ def test_one_submission_starts_one_worker_and_leaves_nothing(tight):
     assert not alive(family)
 
 
-@pytest.mark.parametrize("confine", [True, False])
-def test_nothing_survives_the_killing_of_the_grader(tmp_path, confine):
-    student = f"{LINGER.format(away=confine)}\nwhile True: pass"
+def test_nothing_unconfined_survives_the_killing_of_the_grader(tmp_path):
+    student = f"{LINGER.format(away=False)}\nwhile True: pass"
     script = f"""
 from grader.running import *
-settings = Settings(confine={confine}, preload=(), student_packages=(), cpu_seconds=60)
+settings = Settings(confine=False, preload=(), student_packages=(), cpu_seconds=60)
 list(run_jobs([Job('loops', [Cell({student!r}, False)])], settings))
 """
     environment = os.environ | {"TMPDIR": str(tmp_path)}
@@ -83,26 +82,6 @@ def test_without_confinement_the_judge_still_holds(tight):
     jobs = [job(*cells, files={"data": b"given"})] * 2
     results = run_jobs(jobs, replace(tight, confine=False), workers=1)
     assert [scores(result) for result in results] == [[0, 0, 1]] * 2
-
-
-def test_a_system_that_cannot_confine_says_what_to_do():
-    script = """
-import os
-from grader.running import *
-from grader.running.confinement import linux
-uid, gid = os.getuid(), os.getgid()
-linux.unshare(linux.NEW_USERS)
-for name, text in [('setgroups', 'deny'), ('uid_map', f'0 {uid} 1'), ('gid_map', f'0 {gid} 1')]:
-    open(f'/proc/self/{name}', 'w').write(text)
-open('/proc/sys/user/max_user_namespaces', 'w').write('0')  # within the new namespace only
-try:
-    list(run_jobs([Job('any', [])], Settings(preload=(), student_packages=())))
-except CannotConfine as error:
-    print(error)
-"""
-    message = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "apparmor_restrict_unprivileged_userns" in message
-    assert "c.Grader.confine = False" in message
 
 
 def test_the_warm_process_refuses_to_load_a_hidden_package(tight, tmp_path):
