@@ -7,6 +7,7 @@ be mounted here, so the chroot is a mirror of the view in hard links, which is k
 import os
 import shutil
 import stat
+import sys
 import time
 from pathlib import Path
 
@@ -36,6 +37,8 @@ class OwnUser(Mechanism):
 
     def enter_spawner(self) -> None:
         share_memory_without_files()
+        if threadpoolctl := sys.modules.get("threadpoolctl"):
+            vars(threadpoolctl)["_HAS_PROCFS"] = False  # it looked for /proc/self outside
 
     def enter_student(self, scratch: Path) -> None:
         user = users.claim(scratch, self._ids)
@@ -60,8 +63,6 @@ def mirror(view: View) -> Path:
         if not (itself := root / root.relative_to("/")).is_symlink():
             itself.parent.mkdir(parents=True, exist_ok=True)
             itself.symlink_to(os.path.relpath("/", root.parent))
-        (root / "proc/self").mkdir(parents=True, exist_ok=True)
-        (root / "proc/self/maps").touch()  # threadpoolctl fails without it
         for path in sorted(view.shown):
             target = root / path.relative_to("/")
             stamp, state = home / digest(str(path)), _state(path)

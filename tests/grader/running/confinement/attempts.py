@@ -86,7 +86,7 @@ ALLOWED = {
         "def add(): value.value += 1\n"
         "p = multiprocessing.Process(target=add); p.start(); p.join(); assert value.value == 1"
     ),
-    "list its libraries": "open('/proc/self/maps').read()",
+    "list its libraries": "threadpoolctl.threadpool_info()",
     "use asyncio": "import asyncio; asyncio.run(asyncio.sleep(0))",
     "hold only its own socket": (
         "modes = [os.fstat(n).st_mode for n in range(99) if libc.fcntl(n, 1) >= 0]\n"
@@ -95,7 +95,7 @@ ALLOWED = {
 }
 IMPORTS = """
 import ctypes, multiprocessing, os, pathlib, resource, shutil, socket, stat
-import subprocess, sys, tempfile
+import subprocess, sys, tempfile, threadpoolctl
 libc = ctypes.CDLL(None)
 """
 PRYING = """
@@ -176,7 +176,7 @@ def attempt_all(folder, packages, cleanup):
     course = places["course"]
     os.environ["GRADER_COURSE"] = str(course)
     before = state(course, packages / "kit")
-    limits = {"processes": 12, "file_mb": 2, "disk_mb": 5, "preload": ()}
+    limits = {"processes": 12, "file_mb": 2, "disk_mb": 5, "preload": ("threadpoolctl",)}
     names = {"student_packages": ("kit",), "hidden_packages": ("answers",)}
     judges = Judges(Settings(hidden_paths=(str(course),), **names, **limits))
     cleanup.callback(judges.close)
