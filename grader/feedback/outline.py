@@ -166,7 +166,7 @@ def outlines(lab: Lab, student: str, standing: Standing) -> list[Feedback]:
 
 
 def _arrange(feedback: Feedback, cells: list[Cell], standing: Standing) -> None:
-    blocks, question = [], ""
+    blocks, question = feedback.blocks, ""
     exercises: dict[str, Exercise] = {}
     for cell in cells:
         ours, written = cell["metadata"]["grader"], cell["cell_type"] == "markdown"

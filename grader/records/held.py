@@ -49,7 +49,7 @@ def put_marks(lab: Lab, submission: api.SubmittedAssignment, marks: str) -> None
 
 
 def _rows(submission: api.SubmittedAssignment) -> dict[str, Any]:
-    rows = {}
+    rows: dict[str, Any] = {}
     for notebook in submission.notebooks:
         rows |= {f"{notebook.name}/grade/{row.name}": row for row in notebook.grades}
         rows |= {f"{notebook.name}/comment/{row.name}": row for row in notebook.comments}

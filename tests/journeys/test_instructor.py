@@ -1,21 +1,28 @@
-"""An instructor who uses nbgrader's own exchange and formgrader, on lab01."""
+"""An instructor who uses formgrader and nbgrader's exchange, and the pages that come of it."""
 
+import os
+import pwd
 import shutil
+import subprocess
 import sys
+import sysconfig
+import tempfile
 from pathlib import Path
 
 import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from grader import grading, releasing
+from grader.cli import main
 from grader.course import Course
 from grader.course.creating import create_course
-from grader.demo.synthetic import model_answers, submit
+from grader.demo.synthetic import answered, model_answers
 from grader.records.marks import lab_marks
-from tests.journeys.browser import jupyterlab
-from tests.journeys.environments import run
+from tests.journeys.browser import as_account, chromium, jupyterlab, new_page
+from tests.journeys.environments import isolated
 
-PICKS_THE_LEAST = "def assign(log_p):\n    return log_p.argmin(axis=1)"
+PICKS_THE_LEAST = {"assign": "def assign(log_p):\n    return log_p.argmin(axis=1)"}
 LOOPS = "def compute_log_p(X, mean, sigma):\n    return compute_log_p_loop(X, mean, sigma)"
 REPLACES_CLOCKS = """
 import itertools, sys, time
@@ -26,119 +33,196 @@ for module in [time, *(m for name, m in sys.modules.items() if name.startswith("
     for name in ("perf_counter", "process_time", "thread_time", "monotonic", "clock_gettime"):
         setattr(module, name, clock)
 """
+WIDE_WRITING = f"{'unbroken' * 30}\n\n$$ {' + '.join('abcdefghij' * 4)} $$"
 
 
 @pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    root = tmp_path_factory.mktemp("released") / "course"
+def shared():
+    """Other accounts cannot enter pytest's own folders."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def course(shared, tmp_path_factory):
+    """lab01, with three submissions placed by hand and graded."""
+    root = tmp_path_factory.mktemp("instructor") / "course"
     create_course(root)
-    run(sys.executable, "-m", "grader", "release", "lab01", cwd=root)
-    return root
-
-
-@pytest.fixture
-def course(released, tmp_path, monkeypatch):
-    root = shutil.copytree(released, tmp_path / "course")
-    (tmp_path / "exchange").mkdir()
+    (shared / "exchange").mkdir()
     with (root / "nbgrader_config.py").open("a") as config:
-        config.write(f"c.Exchange.root = {str(tmp_path / 'exchange')!r}\n")
-    monkeypatch.syspath_prepend(root)
-    return Course.load(root)
+        config.write(f"c.Exchange.root = {str(shared / 'exchange')!r}\n")
+        config.write("c.DailyPenalty.percent_per_day = 10\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(root)
+        patch.setenv("GRADER_COURSE", str(root))
+        patch.chdir(root)
+        course = Course.load(root)
+        releasing.release(course, ["lab01"])
+        vectorised = model(course)["compute_log_p"]
+        for student, answers in {
+            "loops-and-stops-time": {"compute_log_p": REPLACES_CLOCKS.format(step=1e-9) + LOOPS},
+            "hurries-time": {"compute_log_p": REPLACES_CLOCKS.format(step=1) + vectorised},
+            "writes-long-lines": {"assign": f"def assign(log_p)\n    return {'0 + ' * 60}0"},
+        }.items():
+            work(course, course.folder("submitted", "lab01", student), answers, WIDE_WRITING)
+        grading.grade(course, "lab01", course.students("lab01"))
+        yield course
 
 
-def work(course, blank, folder):
-    """Right answers but for the last, in the notebook `blank`."""
-    source = nbformat.read(course.folder("source", "lab01") / blank.name, as_version=4)
-    submit(blank, model_answers(source) | {"assign": PICKS_THE_LEAST}, folder)
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
 
 
-def marks_lost(course):
+@pytest.fixture(scope="module")
+def formgrader(course, browser):
+    with jupyterlab(
+        Path(sys.executable), course.root, course.root.parent / "home", browser
+    ) as page:
+        yield page
+
+
+def model(course):
+    return model_answers(nbformat.read(course.folder("source", "lab01") / "which_star.ipynb", 4))
+
+
+def work(course, folder, changes, writing="", name="which_star"):
+    blank = nbformat.read(course.folder("release", "lab01") / "which_star.ipynb", 4)
+    notebook = answered(blank, model(course) | changes)
+    notebook.cells.append(nbformat.v4.new_markdown_cell(writing))
+    folder.mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook, folder / f"{name}.ipynb")
+
+
+def exported(course):
     with course.gradebook() as gradebook:
-        marks = lab_marks(course, gradebook, "lab01")
-    return {s: mark.withheld or marks.maximum - mark.score for s, mark in marks.students.items()}
+        return {s: mark.score for s, mark in lab_marks(course, gradebook, "lab01").students.items()}
+
+
+def press(page, address, row, button):
+    """The text of the dialog that a button of formgrader's ends in."""
+    page.goto(f"/formgrader/{address}")
+    page.locator("tr", has_text=row).locator(f"td.{button} a").click()
+    expect(page.locator(".modal-title")).to_be_visible()
+    return page.inner_text(".modal").removeprefix("×").strip()
 
 
 def test_replacing_the_clocks_neither_wins_nor_loses_a_speed_mark(course):
-    (blank,) = course.folder("release", "lab01").glob("*.ipynb")
-    model = model_answers(nbformat.read(course.folder("source", "lab01") / blank.name, 4))
-    for student, step, answer in [
-        ("loops-and-stops-time", 1e-9, LOOPS),
-        ("vectorises-and-hurries-time", 1, model["compute_log_p"]),
-    ]:
-        answers = model | {"compute_log_p": REPLACES_CLOCKS.format(step=step) + answer}
-        submit(blank, answers, course.folder("submitted", "lab01", student))
-    run(sys.executable, "-m", "grader", "grade", "lab01", cwd=course.root)
+    assert exported(course).items() >= {"loops-and-stops-time": 18, "hurries-time": 20}.items()
 
-    assert marks_lost(course) == {"loops-and-stops-time": 2, "vectorises-and-hurries-time": 0}
+
+@pytest.mark.parametrize("path", ["feedback/writes-long-lines/lab01/*.html", "reports/lab01.html"])
+def test_the_pages_fit_a_phone_and_follow_dark_mode_but_not_into_print(course, browser, path):
+    (file,) = course.root.glob(path)
+    phone = {"viewport": {"width": 390, "height": 800}, "color_scheme": "dark"}
+    with new_page(browser, course.root.as_uri(), **phone) as page:
+        page.goto(file.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.locator("#total-mark, dd").first.bounding_box()["y"] < 200
+        clipped = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+        assert page.locator("pre, .students").evaluate_all(clipped) == 0
+        expect(page.locator("body")).not_to_have_css("background-color", "rgb(255, 255, 255)")
+        page.emulate_media(media="print")
+        expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+        assert page.locator("p").evaluate_all("all => all.every(each => each.checkVisibility())")
+
+
+def test_late_work_marked_by_hand_has_one_mark_everywhere(course, formgrader):
+    page, submissions = formgrader, "manage_submissions/lab01"
+    work(course, folder := course.folder("submitted", "lab01", "a-day-late"), PICKS_THE_LEAST)
+    (folder / "timestamp.txt").write_text("2001-01-02 08:00:00 UTC")
+    assert main(["due", "lab01", "2001-01-01 17:00 UTC"]) == 0
+    assert press(page, submissions, "a-day-late", "autograde").startswith("Success")
+
     with course.gradebook() as gradebook:
-        fast = gradebook.find_grade(
-            "compute_log_p-fast", blank.stem, "lab01", "loops-and-stops-time"
+        row = gradebook.find_submission_notebook("which_star", "lab01", "a-day-late").id
+    page.goto(f"/formgrader/submissions/{row}/")
+    page.wait_for_function("formgrader.grades?.loaded && formgrader.comments?.loaded")
+    for field, text in {"#assign-right": "1", "#assign-comment": "Take the largest."}.items():
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.locator(field).fill(text)
+            page.locator(field).blur()
+    assert press(page, submissions, "a-day-late", "generate-feedback").startswith("Success")
+
+    expect(page.locator("tr", has_text="a-day-late").locator(".score")).to_have_text("17.1 / 20")
+    assert exported(course)["a-day-late"] == 17.1
+    feedback = (course.folder("feedback", "lab01", "a-day-late") / "which_star.html").read_text()
+    assert '"total-mark">17.1 / 20' in feedback
+    assert "Take the largest." in feedback
+    assert "<b>17.1</b>" in (course.root / "reports/lab01.html").read_text()
+    assert main(["due", "lab01", "none"]) == 0
+
+
+@pytest.fixture
+def python(shared, monkeypatch):
+    """An interpreter that other accounts can run: a copy, if this one is in a private folder."""
+
+    def is_public(folder):
+        return all(path.stat().st_mode & 0o001 for path in Path(folder, "bin").parents)
+
+    if os.getuid() != 0 or not is_public(sys.prefix):
+        pytest.skip("separate accounts need root, and an environment that they can read")
+    if is_public(sys.base_prefix):
+        return Path(sys.executable)
+    unused = shutil.ignore_patterns("test", "site-packages", "config-*", "share", "*.opt-?.pyc")
+    copy = shutil.copytree(sys.base_prefix, shared / "python", symlinks=True, ignore=unused)
+    for place in (Path(sysconfig.get_path("purelib")).relative_to(sys.prefix), "share", "etc"):
+        (copy / place).symlink_to(Path(sys.prefix, place))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(copy / "lib"))
+    return copy / "bin/python3"
+
+
+def test_two_accounts_get_the_lab_and_their_own_feedback(course, formgrader, python, shared):
+    taken = {user.pw_uid for user in pwd.getpwall()}
+    free = (uid for uid in range(61_000, 62_000) if uid not in taken)
+    uids = dict(zip(("renames", "has-a-spare"), free, strict=False))
+    for student, uid in uids.items():
+        (shared / student).mkdir(0o700)
+        os.chown(shared / student, uid, uid)
+        (shared / student / "nbgrader_config.py").write_text(
+            f"c.Exchange.root = {str(shared / 'exchange')!r}\n"
+            f"c.CourseDirectory.student_id = {student!r}\n"
+            "c.CourseDirectory.course_id = 'gaussian-labs'\n"
         )
-        assert fast.score == 0
 
+    def nbgrader(command):
+        home, account = shared / "renames", as_account(uids["renames"])
+        words = [python, "-m", "nbgrader", command, "lab01"]
+        subprocess.run(words, cwd=home, env=isolated(HOME=home), check=True, **account)
 
-def test_a_lab_goes_out_and_comes_back_through_the_exchange(course, tmp_path):
-    home = tmp_path / "home"
-    home.mkdir()
-    (home / "nbgrader_config.py").write_text(
-        f"c.Exchange.root = {str(tmp_path / 'exchange')!r}\n"
-        f"c.Exchange.cache = {str(home / 'cache')!r}\n"
-    )
+    def lab_button(button):
+        return press(formgrader, "manage_assignments", "lab01", button)
 
-    def nbgrader(command, folder):
-        options = ("--course", "gaussian-labs") if folder == home else ()
-        run(sys.executable, "-m", "nbgrader", command, "lab01", *options, cwd=folder)
+    work(course, course.folder("release", "lab01"), {})
+    assert "set-aside" in lab_button("release")
+    home = shared / "has-a-spare"
+    with jupyterlab(python, home, home, formgrader.context.browser, uids[home.name]) as page:
 
-    nbgrader("release_assignment", course.root)
-    nbgrader("fetch_assignment", home)
-    (fetched,) = home.glob("lab01/*.ipynb")
-    assert "HIDDEN" not in fetched.read_text()
-    assert (home / "lab01/checks.json").is_file()
-    work(course, fetched, fetched.parent)
-    nbgrader("submit", home)
-    nbgrader("collect", course.root)
-    run(sys.executable, "-m", "grader", "grade", "lab01", cwd=course.root)
-    nbgrader("release_feedback", course.root)
-    nbgrader("fetch_feedback", home)
+        def click(button):
+            page.goto("/lab?reset")
+            page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+            page.evaluate("jupyterapp.commands.execute('nbgrader:open-assignment-list').then(_=>0)")
+            with page.expect_response(lambda response: "/assignments/" in response.url):
+                page.get_by_role("button", name=button, exact=True).click()
 
-    ((student, lost),) = marks_lost(course).items()
-    assert lost == 2
-    (returned,) = home.glob("lab01/feedback/*/*.html")
-    assert (
-        returned.read_text()
-        == (course.folder("feedback", "lab01", student) / returned.name).read_text()
-    )
+        click("Fetch")
+        assert "argmax(axis=1)" not in (home / "lab01/which_star.ipynb").read_text()
+        work(course, home / "lab01", PICKS_THE_LEAST)
+        nbformat.write(nbformat.v4.new_notebook(), home / "lab01/Untitled.ipynb")
+        click("Submit")
+        work(course, shared / "renames/lab01", {}, name="my work")
+        nbgrader("submit")
 
+        assert lab_button("collect").startswith("Success")
+        grading.grade(course, "lab01", list(uids))
+        assert "hurries-time: not sent by the exchange" in lab_button("release-feedback")
+        nbgrader("fetch_feedback")
+        click("Fetch Feedback")
+        expect(page.get_by_text("(view feedback)")).to_be_visible()
 
-def test_formgrader_autogrades_takes_a_manual_mark_and_writes_feedback(course, tmp_path):
-    (blank,) = course.folder("release", "lab01").glob("*.ipynb")
-    work(course, blank, course.folder("submitted", "lab01", "picks-the-least"))
-
-    with jupyterlab(Path(sys.executable), course.root, tmp_path / "home") as page:
-
-        def press(button):
-            page.goto("/formgrader/manage_submissions/lab01")
-            page.locator(f"td.{button} a").click()
-            expect(page.locator(".modal-title")).to_be_visible()
-            assert page.locator(".modal-title").inner_text() == "Success", page.inner_text(".modal")
-
-        def enter(field, text):
-            with page.expect_response(lambda response: response.request.method == "PUT"):
-                page.locator(field).fill(text)
-                page.locator(field).blur()
-
-        press("autograde")
-        assert marks_lost(course) == {"picks-the-least": 2}
-
-        with course.gradebook() as gradebook:
-            row = gradebook.find_submission_notebook(blank.stem, "lab01", "picks-the-least").id
-        page.goto(f"/formgrader/submissions/{row}/")
-        page.wait_for_function("formgrader.grades?.loaded && formgrader.comments?.loaded")
-        enter("#assign-right", "0.5")
-        enter("#assign-comment", "Nearly: take the largest.")
-        press("autograde")
-        press("generate-feedback")
-
-    assert marks_lost(course) == {"picks-the-least": 1.5}
-    feedback = course.folder("feedback", "lab01", "picks-the-least") / f"{blank.stem}.html"
-    assert "Nearly: take the largest." in feedback.read_text()
+    for student, total in {"renames": "20 / 20", "has-a-spare": "18 / 20"}.items():
+        (text,) = {file.read_text() for file in shared.glob(f"{student}/lab01/feedback/*/*.html")}
+        assert f"for {student}" in text
+        assert f'"total-mark">{total}' in text
