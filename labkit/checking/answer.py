@@ -2,19 +2,33 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from labkit import probes
 from labkit.checking.sheet import Case, Sheet
 from labkit.findings import NOT_WRITTEN, Finding, show
+from labkit.probes.calls import Trial, observe
+from labkit.probes.interface import probed
+from labkit.probes.notebook import notebook_names
+from labkit.probes.stand_ins import Ask
 from labkit.rules import Reading, Unreadable, Values
 
-SHAPE_ERROR = re.compile("broadcast|mismatch|aligned|shape|dimension|with a sequence|must match")
-MERELY_NAMES_A_SHAPE = re.compile("^AttributeError|^ValueError: Expected parameter")
 OTHER_NAMES = {"mu": "mean", "cov": "sigma", "sigma": "cov", "data": "x"}
+
+
+@dataclass(frozen=True)
+class Raised:
+    """An exception, with the student's own frames as (function, line number, line)."""
+
+    type: str
+    text: str
+    frames: list[tuple[str, int, str]]
+
+    @property
+    def line(self) -> str:
+        return self.frames[-1][2] if self.frames else ""
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,9 @@ class Attempt:
     wrong_parts: list[str]
     changed: list[str]
     banned: list[str]
+    printed: str = ""
+    error: Raised | None = None
+    output: Any = None
 
     @property
     def right(self) -> bool:
@@ -45,21 +62,23 @@ class Attempt:
 class Answer:
     function: Any
     sheet: Sheet
-    # Whether earlier exercises are replaced by their right results.
-    helped: bool = False
+    # The earlier exercises that a right version answers for, and the way to reach it.
+    stand_ins: dict[str, dict[str, Any]] = field(default_factory=dict)
+    ask: Ask | None = None
     # Notebook variables, with their kinds, to replace by what the student must have meant.
     rebound: tuple[tuple[str, str], ...] = ()
 
-    def beside(self, probe: Callable[..., Any], *arguments: Any) -> Any:
-        """Run a probe in the process that holds the function."""
-        if remote := getattr(self.function, "_run_beside", None):
-            return remote(probe, *arguments)
-        return probe(self.function, *arguments)
+    @property
+    def helped(self) -> bool:
+        return bool(self.stand_ins)
+
+    def run_probe(self, probe: Callable[..., Any], *arguments: Any) -> Any:
+        return probed(self.function).run_probe(probe, *arguments)
 
     def notebook_names(self) -> dict[str, str]:
-        return dict(self.beside(probes.notebook_names))
+        return dict(self.run_probe(notebook_names))
 
-    def trial(self, case: Case) -> probes.Trial:
+    def trial(self, case: Case) -> Trial:
         meant = {name: _meant(name, kind, case) for name, kind in self.rebound}
         return {
             "name": self.sheet.name,
@@ -67,12 +86,13 @@ class Answer:
             "inputs": case.inputs,
             "tensors": self.sheet.tensors,
             "names": {name: value for name, value in meant.items() if value is not None},
-            "given": case.given if self.helped else {},
+            "stand_ins": self.stand_ins,
+            "ask": self.ask,
             "banned": list(self.sheet.banned),
         }
 
     def attempt(self, cases: Sequence[Case]) -> list[Attempt]:
-        observations = self.beside(probes.observe, [self.trial(case) for case in cases])
+        observations = self.run_probe(observe, [self.trial(case) for case in cases])
         return [attempt_from(case, seen) for case, seen in zip(cases, observations, strict=True)]
 
     def with_rows(self, case: Case, rows: Any) -> Case:
@@ -84,10 +104,11 @@ class Answer:
 
 
 def attempt_from(case: Case, seen: dict[str, Any]) -> Attempt:
-    """Judge one of `probes.observe`'s observations."""
+    """Judge one of `observe`'s observations."""
     reading, problem, wrong = None, None, []
-    if "error" in seen:
-        problem = _error_finding(seen["error"], seen["line"])
+    error = Raised(**seen["error"]) if "error" in seen else None
+    if error:
+        problem = _error_finding(error)
     else:
         try:
             with np.errstate(all="ignore"):
@@ -95,17 +116,22 @@ def attempt_from(case: Case, seen: dict[str, Any]) -> Attempt:
                 wrong = case.rule.wrong_parts(reading)
         except Unreadable as unreadable:
             problem = unreadable.finding
-    return Attempt(case, reading, problem, wrong, seen.get("changed", []), seen.get("banned", []))
+    changed, banned = seen.get("changed", []), seen.get("banned", [])
+    printed, output = seen.get("printed", ""), seen.get("output")
+    return Attempt(case, reading, problem, wrong, changed, banned, printed, error, output)
 
 
-def _error_finding(error: str, line: str) -> Finding:
-    if error.startswith("NotImplementedError") and (not line or "NotImplementedError" in line):
+def _error_finding(error: Raised) -> Finding:
+    line = error.line
+    if error.type == "NotImplementedError" and (not line or "NotImplementedError" in line):
+        owner, _, method = error.frames[-1][0].partition(".") if error.frames else ("", "", "")
+        if method.isidentifier():
+            message = NOT_WRITTEN.message.replace("Not", f"`{owner}.{method}` is not", 1)
+            return replace(NOT_WRITTEN, message=message)
         return NOT_WRITTEN
     place = f" at `{line}`" if line else ""
-    message = f"Your code stops{place} with {' '.join(error.split()).rstrip('.: ')}."
-    if SHAPE_ERROR.search(error) and not MERELY_NAMES_A_SHAPE.search(error):
-        message += " Write down the shape of each array there; `*` is elementwise, `@` is not."
-    return Finding("raises", message)
+    what = " ".join(f"{error.type}: {error.text}".split()).rstrip(".: ")
+    return Finding("raises", f"Your code stops{place} with {what}.")
 
 
 def _meant(name: str, kind: str, case: Case) -> Any:

@@ -1,56 +1,118 @@
-"""Take an answer through its exercise's requirements."""
+"""Take an answer through its exercise's requirements. This runs beside the student's function."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import functools
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass
 from typing import Any
 
-from labkit.checking.answer import Answer
+from labkit.checking.answer import Answer, Raised
 from labkit.checking.diagnosis import diagnose
 from labkit.checking.sheet import Requirement, Sheet
 from labkit.checking.verdict import Verdict, decide
 from labkit.findings import Finding
+from labkit.probes.notebook import exercises_reached, namespace_of
+from labkit.probes.stand_ins import Ask
+
+Diagnose = Callable[[Verdict, Requirement], list[Finding]]
+
+STALE = Finding(
+    "same-draws",
+    "Two calls give draws from the same noise. Do not set a seed, or make a generator from a fixed "
+    "one, inside your function.",
+)
+UNEXPLAINED = Finding("unexplained", "Your function does not meet this, and I cannot tell why.")
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """How one requirement went. `met` is None if it waits for another."""
+    """How one requirement went. `met` is None if it waits for another, or for an earlier exercise.
+
+    `printed` and `error` come from the first input on which the function fails.
+    """
 
     title: str
     met: bool | None
     findings: tuple[Finding, ...] = ()
     speed_up: float | None = None
+    printed: str = ""
+    error: Raised | None = None
 
 
-def assess(function: Any, sheet: Sheet) -> dict[str, Outcome]:
+def assess(
+    function: Any,
+    sheet: Sheet,
+    lab: Mapping[str, Sheet] | None = None,
+    explain: Diagnose = diagnose,
+) -> dict[str, Outcome]:
+    """The self-check. `lab` holds all the lab's sheets, in the notebook's order."""
+    names = itertools.takewhile(lambda name: name != sheet.name, lab or {})
+    return _assess(Answer(function, sheet), {name: (lab or {})[name] for name in names}, explain)
+
+
+def feedback(
+    function: Any, sheet: Sheet, stand_ins: dict[str, Any], ask: Ask | None
+) -> dict[str, list[tuple[str, ...]]]:
+    """The probe from which all of a hidden test's feedback comes: findings, by requirement."""
+    outcomes = _assess(Answer(function, sheet, stand_ins, ask), {}, diagnose)
+    findings: dict[str, list[tuple[str, ...]]] = {}
+    for name, outcome in outcomes.items():
+        waited_for = [found for need in sheet.requirements[name].needs for found in findings[need]]
+        findings[name] = [astuple(finding) for finding in outcome.findings] or waited_for
+    return findings
+
+
+def _assess(answer: Answer, earlier: dict[str, Sheet], explain: Diagnose) -> dict[str, Outcome]:
+    @functools.cache
+    def first_faulty(timed: bool) -> str | None:
+        namespace = namespace_of(answer.function)
+        reached = exercises_reached(answer.function, list(earlier))
+        return next((n for n in reached if not _passes(namespace.get(n), earlier[n], timed)), None)
+
     outcomes: dict[str, Outcome] = {}
-    for name, requirement in sheet.requirements.items():
-        if all(outcomes[need].met for need in requirement.needs):
-            outcomes[name] = assess_one(function, sheet, requirement)
-        else:
+    for name, requirement in answer.sheet.requirements.items():
+        if not all(outcomes[need].met for need in requirement.needs):
             outcomes[name] = Outcome(requirement.title, None)
+            continue
+        verdict = decide(answer, requirement)
+        if not verdict.met and earlier and (faulty := first_faulty(verdict.race is not None)):
+            outcomes[name] = Outcome(requirement.title, None, (_mend_first(faulty),))
+        else:
+            outcomes[name] = _outcome(verdict, requirement, explain)
     return outcomes
 
 
-def assess_one(function: Any, sheet: Sheet, requirement: Requirement) -> Outcome:
-    verdict = decide(Answer(function, sheet), requirement)
-    findings: Iterable[Finding] = ()
-    if not verdict.met:
-        findings = diagnose(verdict, requirement)
-    elif verdict.answer.helped:
-        findings = _inherited(verdict, requirement)
-    speed_up = verdict.race.speed_up if verdict.race else None
-    return Outcome(requirement.title, verdict.met, tuple(findings), speed_up)
+def _passes(function: Any, sheet: Sheet, timed: bool) -> bool:
+    requirements = (r for r in sheet.requirements.values() if timed or not r.speed_up)
+    return callable(function) and all(decide(Answer(function, sheet), r).met for r in requirements)
 
 
-def _inherited(verdict: Verdict, requirement: Requirement) -> list[Finding]:
-    """What goes wrong in an answer that is right but for the earlier exercise that it calls."""
-    alone = replace(verdict.answer, helped=False)
-    symptoms = diagnose(Verdict(False, alone, alone.attempt(requirement.cases)), requirement)
-    # A case's blame presumes that ordinary inputs come out right, and here they may not.
-    blames = [case.blame.code for case in requirement.cases if case.blame]
-    telling = (s for s in symptoms if s.code not in ("not-implemented", "mismatch", *blames))
-    names = " or ".join(f"`{name}`" for name in requirement.cases[0].earlier)
+def _mend_first(name: str) -> Finding:
     message = (
-        f"This function inherits a fault from your {names}. Mend it there; it costs no marks here."
+        f"This uses your `{name}`, which does not pass yet, so I cannot tell whether it is right "
+        f"itself. Mend `{name}` first, and then check this again."
     )
-    return [Finding("earlier-exercise", message), *telling]
+    return Finding("earlier-exercise", message)
+
+
+def _outcome(verdict: Verdict, requirement: Requirement, explain: Diagnose) -> Outcome:
+    speed_up = verdict.race.speed_up if verdict.race else None
+    if verdict.met:
+        return Outcome(requirement.title, True, speed_up=speed_up)
+    findings = tuple(_findings(verdict, requirement, explain))
+    failed = next((attempt for attempt in verdict.attempts if not attempt.right), None)
+    printed, error = (failed.printed, failed.error) if failed else ("", None)
+    return Outcome(requirement.title, False, findings, speed_up, printed, error)
+
+
+def _findings(verdict: Verdict, requirement: Requirement, explain: Diagnose) -> list[Finding]:
+    if banned := [name for attempt in verdict.attempts for name in attempt.banned]:
+        message = f"You hand the job to `{banned[0]}`. Here the task is to compute it yourself."
+        return [Finding("banned-call", message)]
+    if verdict.stale:
+        return [STALE]
+    try:
+        return explain(verdict, requirement) or [UNEXPLAINED]
+    except Exception:
+        # The verdict stands, whatever a strange answer does to the search for its cause.
+        return [UNEXPLAINED]

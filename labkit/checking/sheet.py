@@ -16,13 +16,6 @@ class Case:
     call: str
     # What a failure means, for a case that is built to expose one weakness.
     blame: Finding | None = None
-    # An earlier exercise's arguments and right results, so that its mistake costs marks once.
-    given: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
-
-    @property
-    def earlier(self) -> list[str]:
-        """The exercises in `given`, where `Class.method` counts as its class."""
-        return list(dict.fromkeys(name.partition(".")[0] for name in self.given))
 
 
 @dataclass(frozen=True)

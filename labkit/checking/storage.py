@@ -84,4 +84,6 @@ def _decode(value: Any) -> Any:
             data = zlib.decompress(base64.b64decode(fields["data"]))
             return np.frombuffer(data, fields["type"]).reshape(fields["shape"])
         case record:
+            # Format 1 had tables of the results of earlier exercises.
+            fields.pop("given", None)
             return _RECORDS[record](**fields)

@@ -18,6 +18,7 @@ from labkit.findings import Array, Finding
 from labkit.rules.base import Reading, Unreadable, shape_message, unpack
 
 LEVELS = np.array([0.01, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.99])
+MEDIAN = 5
 
 # For one case. A hundred cases, more than the whole course has, stay under one in a million.
 FALSE_FAILURE = 1e-8
@@ -38,12 +39,14 @@ class Distribution:
 
     Expressions see `np`, the output's parts by their names in `shapes`, and `constants`.
     A condition maps an expression that must be true to what to say when it is not.
+    Two calls must give fresh draws, unless the call itself is `seeded`.
     """
 
     shapes: dict[str, tuple[int, ...]]
     statistics: tuple[Statistic, ...] = ()
     conditions: dict[str, Finding] = field(default_factory=dict)
     constants: dict[str, Any] = field(default_factory=dict)
+    seeded: bool = False
 
     def read(self, output: Any) -> Reading:
         parts = unpack(output, list(self.shapes))
@@ -67,6 +70,22 @@ class Distribution:
         surprise = _surprise(reading["draws"])
         failed = surprise.size and surprise.max() > np.log(2 * surprise.size / FALSE_FAILURE)
         return ["draws"] if failed else []
+
+    def repeats(self, first: Any, second: Any) -> bool:
+        """Whether two readable outputs share their noise, in whole or in part."""
+        outputs = [unpack(output, list(self.shapes)) for output in (first, second)]
+        if not self.statistics:
+            return all(np.array_equal(outputs[0][name], outputs[1][name]) for name in self.shapes)
+        scopes = [{"np": np, **self.constants, **parts} for parts in outputs]
+        for statistic in self.statistics:
+            # Two independent values fall on the same side of the median half of the time.
+            low = [eval(statistic.expression, s) < statistic.quantiles[MEDIAN] for s in scopes]
+            agree = low[0] == low[1]
+            # Hoeffding's bound on so large an excess.
+            risk = np.exp(-2 * agree.size * max(agree.mean() - 0.5, 0) ** 2)
+            if risk < FALSE_FAILURE / len(self.statistics):
+                return True
+        return False
 
     def alike(self, first: Array, second: Array) -> bool:
         """Whether two samples' counts differ by less than four standard errors throughout."""

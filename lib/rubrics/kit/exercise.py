@@ -1,10 +1,8 @@
 """One description of an exercise, from which its self-check and its hidden tests both come."""
 
-import itertools
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
@@ -16,7 +14,7 @@ from numpy.random import Generator
 from labkit.checking.answer import Answer
 from labkit.checking.sheet import Case, Requirement, Sheet, Signature, Terms
 from labkit.findings import Finding
-from labkit.rules import Distribution, Rule, Satisfies, Values
+from labkit.rules import Rule, Satisfies, Values
 from lib.rubrics.kit import marking
 from lib.rubrics.kit.specimens import RUBRICS, Mistake, cell_source, define, free_names
 
@@ -30,16 +28,14 @@ class Call:
     By default the result must equal the reference's. `rule` asks for something else, and
     `expression` calls the function in another way, such as `Model(df).log_prob(x)`.
     `blame` is what a failure means, for inputs that are built to expose one weakness.
-    `given` does for the methods of an earlier class what `Exercise.builds_on` does for a
-    function: it maps `Class.method` to pairs of arguments and right result. Where a gradient
-    must pass through, a third item holds the result's derivatives by the first argument.
     """
 
     inputs: dict[str, Any]
     rule: Rule | None = None
     expression: str = ""
     blame: Finding | None = None
-    given: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
+    # Accepted and not needed: any call of an earlier exercise is allowed for.
+    given: Any = None
 
 
 # Makes the calls from a random generator. A plain dict of arguments will do for a call.
@@ -77,18 +73,19 @@ class Exercise:
     returns: tuple[str, ...] = ("result",)
     tolerance: float = 1e-4
     tensors: bool = False
-    # Modules (`scipy.stats`), functions (`numpy.cov`) or bare attribute names.
+    # Modules (`scipy.stats`), functions (`numpy.cov`), or bare names in any library.
     banned: tuple[str, ...] = ()
     # The input that has one row for each entry of the result; needed for timing.
     rows: str = ""
-    # Earlier exercises that an answer may call, with their arguments from this one's: a tuple,
-    # or a list of tuples if there are several calls that an answer might make.
-    builds_on: dict["Exercise", Callable[..., Any]] = field(default_factory=dict)
+    # Accepted and not needed, like `Call.given`.
+    builds_on: Any = None
     terms: Callable[["Exercise"], Terms] | None = None
     # Short for a first requirement called "right", with these calls.
     inputs: Calls | None = None
     # Its place in the notebook. An exercise with a higher number never counts as an earlier one.
     number: int = 0
+    # For the diagnosis: what to call some pieces of the first right answer, with their text.
+    steps: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.inputs:
@@ -118,7 +115,11 @@ class Exercise:
 
     def require(self, function: Any, requirement: str = "right") -> None:
         """The hidden test: raise AssertionError, after printing feedback, unless it is met."""
-        marking.require(function, requirement, self.hidden, lambda: self.public)
+        marking.require(self, function, requirement)
+
+    def unmet(self, function: Any) -> list[str]:
+        """The requirements whose hidden tests the function fails, with no feedback."""
+        return [name for name in self.marks if not marking.judge(self, function, name).met]
 
     @cached_property
     def hidden(self) -> Sheet:
@@ -153,11 +154,6 @@ class Exercise:
     def case(self, call: Call | dict[str, Any], parts: tuple[str, ...] = ()) -> Case:
         call = Call(call) if isinstance(call, dict) else call
         arguments = call.inputs.values()
-        given = dict(call.given)
-        for earlier, arguments_for in self.builds_on.items():
-            theirs = arguments_for(*arguments)
-            calls = theirs if isinstance(theirs, list) else [theirs]
-            given[earlier.name] = [(each, earlier._right_result(*each)) for each in calls]
         rule = call.rule or self._values(self._right_result(*arguments), parts)
         if isinstance(rule, Satisfies):
             rule = replace(rule, constants=call.inputs | rule.constants)
@@ -166,7 +162,6 @@ class Exercise:
             rule,
             call.expression or f"{self.name}({', '.join(call.inputs)})",
             call.blame,
-            given,
         )
 
     def source(self, specimen: Callable[..., Any] | Mistake, *more: Mistake) -> str:
@@ -180,6 +175,11 @@ class Exercise:
     def function(self, specimen: Callable[..., Any] | Mistake, *more: Mistake) -> Any:
         """What that cell defines, below right answers to the earlier exercises that it calls."""
         return define(self._below_earlier(self.source(specimen, *more)), self.name)
+
+    @cached_property
+    def right_versions(self) -> list[Any]:
+        """The right answers as functions or classes, to stand in for a student's faulty one."""
+        return [self.function(answer) for answer in self.answers]
 
     def _below_earlier(self, source: str) -> str:
         called = [other for other in self.earlier if other.name in free_names(source)]
@@ -207,28 +207,15 @@ class Exercise:
     def _signatures(self, sheet: Sheet, requirement: Requirement) -> Iterator[Signature]:
         if requirement.speed_up:
             return
-        # Samples are too alike, and too slow to draw, to tell pairs of mistakes apart.
-        singly = isinstance(requirement.cases[0].rule, Distribution)
-        for mistakes, function in self._wrong_functions:
-            if singly and len(mistakes) > 1:
-                break
+        for mistake, function in self._wrong_functions:
             attempts = Answer(function, replace(sheet, banned=())).attempt(requirement.cases)
             if any(attempt.wrong_parts and not attempt.case.blame for attempt in attempts):
-                findings = tuple(Finding(mistake.code, mistake.message) for mistake in mistakes)
                 readings = tuple(None if a.case.blame else a.reading for a in attempts)
-                yield Signature(findings, readings)
+                yield Signature((Finding(mistake.code, mistake.message),), readings)
 
     @cached_property
-    def _wrong_functions(self) -> list[tuple[tuple[Mistake, ...], Any]]:
-        """Each mistake that has a message, and then each pair that can be made together."""
-        named = [mistake for mistake in self.mistakes if mistake.message]
-        made: list[tuple[tuple[Mistake, ...], Any]] = [((m,), self.function(m)) for m in named]
-        for pair in itertools.combinations(named, 2):
-            if pair[0].base is pair[1].base and pair[0].edits and pair[1].edits:
-                # Two edits of the same text cannot both be made.
-                with suppress(ValueError):
-                    made.append((pair, self.function(*pair)))
-        return made
+    def _wrong_functions(self) -> list[tuple[Mistake, Any]]:
+        return [(mistake, self.function(mistake)) for mistake in self.mistakes if mistake.message]
 
 
 def exercises_of(lab: ModuleType) -> list[Exercise]:

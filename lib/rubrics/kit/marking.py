@@ -1,59 +1,169 @@
 """The hidden test. The verdict comes from hidden inputs; the feedback only from public ones."""
 
-import re
-from collections.abc import Callable, Iterable
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from labkit.checking.answer import Answer
-from labkit.checking.assess import assess_one
-from labkit.checking.sheet import Sheet
-from labkit.checking.verdict import decide
+from labkit.checking.assess import feedback
+from labkit.checking.verdict import Verdict, decide
 from labkit.findings import Finding
+from labkit.probes.interface import probed
+from labkit.probes.notebook import identity
+from lib.rubrics.kit.right_versions import RightVersions
+from lib.rubrics.kit.whole_job import handed_to
 
-DECIMAL = re.compile(r"\d+\.\d+(?![^`]*` with )")
+if TYPE_CHECKING:
+    from lib.rubrics.kit.exercise import Exercise
+
 ONLY_PUBLIC = Finding(
     "mismatch",
     "Your function is right on the self-check's inputs, but not on others of the same kind.",
 )
+TOO_SLOW = Finding("slow", "Your function is not far enough ahead of a Python loop.")
 
 
-def require(function: Any, name: str, hidden: Sheet, public: Callable[[], Sheet]) -> None:
-    requirement = hidden.requirements[name]
-    answer = Answer(function, hidden)
-    if unmet := _first_unmet(answer, requirement.needs):
-        print(f"FEEDBACK: These marks need “{unmet}” first.")
-        raise AssertionError(f"{hidden.name}: needs “{unmet}” first")
+@dataclass(frozen=True)
+class Ruling:
+    """How a hidden test went. It holds nothing that the student's process chose."""
 
-    verdict = decide(answer, requirement, help_first=True)
-    if verdict.race and verdict.race.speed_up:
-        print(f"MEASURE speed-up: {verdict.race.speed_up:.1f}")
-    if verdict.met:
-        return
-    if verdict.race and verdict.race.finding:
-        _tell([verdict.race.finding])
-    else:
-        outcome = assess_one(function, public(), public().requirements[name])
-        _tell([ONLY_PUBLIC] if outcome.met else outcome.findings)
-    raise AssertionError(f"{hidden.name}: “{requirement.title}” is not met")
+    met: bool
+    # The title of a requirement that this one needs, and that is not met.
+    waits_for: str = ""
+    # The earlier exercises that the function used, and that a right version answered for.
+    helped: tuple["Exercise", ...] = ()
+    # The earlier exercise that did the whole job.
+    handed_to: str = ""
+    speed_up: float | None = None
 
 
-def _first_unmet(answer: Answer, names: Iterable[str]) -> str | None:
-    for name in names:
-        requirement = answer.sheet.requirements[name]
-        if unmet := _first_unmet(answer, requirement.needs):
-            return unmet
-        if not decide(answer, requirement, help_first=True).met:
-            return requirement.title
-    return None
+@dataclass
+class History:
+    """What the tests of an exercise have found about the last function that they were given."""
+
+    notebook: str
+    function: str
+    rulings: dict[str, Ruling] = field(default_factory=dict)
+    tested: set[str] = field(default_factory=set)
+    findings: dict[str, list[Finding]] | None = None
 
 
-def _tell(findings: Iterable[Finding]) -> None:
-    for finding in findings:
-        message = finding.message
-        if finding.code == "raises":
-            # The student's error could quote hidden inputs that the function kept.
-            message = DECIMAL.sub("…", message)
-        # Nor may their text start a line of its own.
-        print(f"FEEDBACK [{finding.code}]:", *message.split())
-        if finding.example:
-            print("EXAMPLE:", *finding.example.split())
+_histories: dict["Exercise", History] = {}
+
+
+def require(exercise: "Exercise", function: Any, name: str) -> None:
+    if name not in exercise.marks:
+        raise LookupError(f"{exercise.name} has no requirement {name!r}: {list(exercise.marks)}")
+    ruling = judge(exercise, function, name)
+    if ruling.speed_up:
+        print(f"MEASURE speed-up: {ruling.speed_up:.1f}")
+    if ruling.waits_for:
+        print(f"FEEDBACK: These marks need “{ruling.waits_for}” first.")
+        raise AssertionError(f"{exercise.name}: needs “{ruling.waits_for}” first")
+    if not ruling.met:
+        for finding in _findings(exercise, function, name, ruling):
+            _tell(finding)
+        raise AssertionError(f"{exercise.name}: “{exercise.marks[name].title}” is not met")
+
+
+def judge(exercise: "Exercise", function: Any, name: str) -> Ruling:
+    notebook, label = _labels(function)
+    history = _histories.get(exercise)
+    # A test that runs a second time is being run by hand, perhaps after a change to a helper.
+    if history is None or not label or history.function != label or name in history.tested:
+        history = _histories[exercise] = History(notebook, label)
+    history.tested.add(name)
+    return _ruling(exercise, function, name, history)
+
+
+def _labels(function: Any) -> tuple[str, str]:
+    try:
+        notebook, label = probed(function).run_probe(identity)
+    except RuntimeError:
+        return "", ""
+    return str(notebook), str(label)
+
+
+def _ruling(exercise: "Exercise", function: Any, name: str, history: History) -> Ruling:
+    if name not in history.rulings:
+        # This stands if the function hangs and the test is interrupted.
+        history.rulings[name] = Ruling(False)
+        for need in exercise.marks[name].needs:
+            if not (needed := _ruling(exercise, function, need, history)).met:
+                title = needed.waits_for or exercise.marks[need].title
+                history.rulings[name] = Ruling(False, waits_for=title)
+                break
+        else:
+            doubted = [e for e in exercise.earlier if not _has_passed(e, history.notebook)]
+            try:
+                history.rulings[name] = _decide(exercise, function, name, doubted)
+            except RuntimeError:
+                # The student's process was stopped. The unexposed one will show where.
+                history.rulings[name] = Ruling(False, helped=tuple(doubted))
+    return history.rulings[name]
+
+
+def _has_passed(exercise: "Exercise", notebook: str) -> bool:
+    history = _histories.get(exercise)
+    if history is None or not notebook or history.notebook != notebook:
+        return False
+    return all(ruling.met for ruling in history.rulings.values())
+
+
+def _decide(exercise: "Exercise", function: Any, name: str, doubted: list["Exercise"]) -> Ruling:
+    """Try the function with right versions of the doubted exercises, and then as it is.
+
+    Either way earns the marks. Helping first never waits on an earlier exercise that hangs.
+    """
+    sheet = exercise.hidden
+    requirement = sheet.requirements[name]
+    right = RightVersions(doubted)
+    verdict = decide(Answer(function, sheet, right.descriptions, right.ask), requirement)
+    used = tuple(other for other in doubted if other.name in right.asked)
+    if verdict.met and (whole := handed_to(exercise, name, verdict.attempts, right)):
+        own = _decide(exercise, function, name, [other for other in doubted if other is not whole])
+        blamed = "" if own.met or requirement.speed_up else whole.name
+        return Ruling(own.met, "", own.helped, own.handed_to or blamed, own.speed_up)
+    if not verdict.met and used:
+        alone = decide(Answer(function, sheet), requirement)
+        verdict = alone if alone.met else verdict
+    return Ruling(verdict.met, helped=used, speed_up=_speed_up(verdict))
+
+
+def _speed_up(verdict: Verdict) -> float | None:
+    return verdict.race.speed_up if verdict.race else None
+
+
+def _findings(exercise: "Exercise", function: Any, name: str, ruling: Ruling) -> list[Finding]:
+    if ruling.handed_to:
+        message = (
+            f"You hand the whole job to your `{ruling.handed_to}`, which does not do it yet. "
+            "These marks need a right answer there, or one of its own here."
+        )
+        return [Finding("earlier-exercise", message)]
+    history = _histories[exercise]
+    if history.findings is None:
+        history.findings = {}
+        right, sheet = RightVersions(ruling.helped), exercise.public
+        try:
+            unexposed = probed(function).unexposed()
+            found = unexposed.run_probe(feedback, sheet, right.descriptions, right.ask)
+            history.findings = {
+                each: [Finding(*map(str, fields)) for fields in found[each]]
+                for each in exercise.marks
+            }
+        except Exception:
+            # The grader reports a hang or a crash itself, and the mark is settled already.
+            return []
+    if name not in history.findings:
+        return []
+    return history.findings[name] or [TOO_SLOW if ruling.speed_up else ONLY_PUBLIC]
+
+
+def _tell(finding: Finding) -> None:
+    """The student's text never starts a line, where it could pass for the test's own."""
+    print(f"FEEDBACK [{'-'.join(finding.code.split())}]:", *finding.message.split())
+    for line in finding.example.splitlines():
+        print("EXAMPLE:", line)
+    for label, text in [("LINE:", finding.line), ("WHERE:", finding.where)]:
+        if text:
+            print(label, *text.splitlines())

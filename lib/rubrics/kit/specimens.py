@@ -5,8 +5,10 @@ They give the self-check its diagnoses, the tests their subjects, and the demo i
 
 import ast
 import functools
+import hashlib
 import importlib.util
 import inspect
+import linecache
 import symtable
 import sys
 import textwrap
@@ -60,7 +62,10 @@ def cell_source(
 def define(source: str, name: str) -> Any:
     """Run an answer cell in an empty notebook and return what it defines."""
     notebook: dict[str, Any] = {"__name__": "notebook"}
-    exec(source, notebook)
+    # As in Jupyter, tracebacks and `inspect` can find the cell's text.
+    file = f"<cell {hashlib.sha256(source.encode()).hexdigest()[:16]}>"
+    linecache.cache[file] = len(source), None, f"{source}\n".splitlines(keepends=True), file
+    exec(compile(source, file, "exec"), notebook)
     return notebook[name]
 
 
