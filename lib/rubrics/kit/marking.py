@@ -57,7 +57,10 @@ def require(exercise: "Exercise", function: Any, name: str) -> None:
     if ruling.speed_up:
         print(f"MEASURE speed-up: {ruling.speed_up:.1f}")
     if ruling.waits_for:
-        print(f"FEEDBACK: These marks need “{ruling.waits_for}” first.")
+        print(
+            "FEEDBACK: This was not tried, because your answer did not pass the test for "
+            f"“{ruling.waits_for}”."
+        )
         raise AssertionError(f"{exercise.name}: needs “{ruling.waits_for}” first")
     if not ruling.met:
         for finding in _findings(exercise, function, name, ruling):

@@ -19,6 +19,9 @@ from typing import Any
 
 RUBRICS = "lib.rubrics."
 
+# An edit may use these where the rubric's file does not, and so cannot import them without lint.
+USUAL_IMPORTS = "import math\nimport numpy as np\nimport scipy\nimport torch"
+
 
 @dataclass(frozen=True)
 class Mistake:
@@ -138,7 +141,8 @@ def _definitions(module: ModuleType) -> dict[str, list[ast.stmt]]:
     for statement in ast.parse(inspect.getsource(module)).body:
         for name, binding in _bindings(statement):
             found.setdefault(name, []).append(binding)
-    return found
+    usual = (pair for statement in ast.parse(USUAL_IMPORTS).body for pair in _bindings(statement))
+    return {name: [binding] for name, binding in usual} | found
 
 
 def _bindings(statement: ast.stmt) -> Iterator[tuple[str, ast.stmt]]:
