@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -15,6 +15,8 @@ from labkit.probes.notebook import exercises_reached, namespace_of
 from labkit.probes.stand_ins import Ask
 
 Diagnose = Callable[[Verdict, Requirement], list[Finding]]
+# All the sheets of a lab, in the notebook's order.
+Lab = Mapping[str, Sheet]
 
 STALE = Finding(
     "same-draws",
@@ -39,47 +41,48 @@ class Outcome:
     error: Raised | None = None
 
 
+def outcomes(
+    function: Any, sheet: Sheet, lab: Lab | None = None, explain: Diagnose = diagnose
+) -> Iterator[tuple[str, Outcome]]:
+    """The self-check, one requirement at a time."""
+    earlier = itertools.takewhile(lambda item: item[0] != sheet.name, (lab or {}).items())
+    return _outcomes(Answer(function, sheet), dict(earlier), explain)
+
+
 def assess(
-    function: Any,
-    sheet: Sheet,
-    lab: Mapping[str, Sheet] | None = None,
-    explain: Diagnose = diagnose,
+    function: Any, sheet: Sheet, lab: Lab | None = None, explain: Diagnose = diagnose
 ) -> dict[str, Outcome]:
-    """The self-check. `lab` holds all the lab's sheets, in the notebook's order."""
-    names = itertools.takewhile(lambda name: name != sheet.name, lab or {})
-    return _assess(Answer(function, sheet), {name: (lab or {})[name] for name in names}, explain)
+    return dict(outcomes(function, sheet, lab, explain))
 
 
 def feedback(
     function: Any, sheet: Sheet, stand_ins: dict[str, Any], ask: Ask | None
 ) -> dict[str, list[tuple[str, ...]]]:
     """The probe from which all of a hidden test's feedback comes: findings, by requirement."""
-    outcomes = _assess(Answer(function, sheet, stand_ins, ask), {}, diagnose)
     findings: dict[str, list[tuple[str, ...]]] = {}
-    for name, outcome in outcomes.items():
+    for name, outcome in _outcomes(Answer(function, sheet, stand_ins, ask), {}, diagnose):
         waited_for = [found for need in sheet.requirements[name].needs for found in findings[need]]
         findings[name] = [astuple(finding) for finding in outcome.findings] or waited_for
     return findings
 
 
-def _assess(answer: Answer, earlier: dict[str, Sheet], explain: Diagnose) -> dict[str, Outcome]:
+def _outcomes(answer: Answer, earlier: Lab, explain: Diagnose) -> Iterator[tuple[str, Outcome]]:
     @functools.cache
     def first_faulty(timed: bool) -> str | None:
         namespace = namespace_of(answer.function)
         reached = exercises_reached(answer.function, list(earlier))
         return next((n for n in reached if not _passes(namespace.get(n), earlier[n], timed)), None)
 
-    outcomes: dict[str, Outcome] = {}
+    met: set[str] = set()
     for name, requirement in answer.sheet.requirements.items():
-        if not all(outcomes[need].met for need in requirement.needs):
-            outcomes[name] = Outcome(requirement.title, None)
-            continue
-        verdict = decide(answer, requirement)
-        if not verdict.met and earlier and (faulty := first_faulty(verdict.race is not None)):
-            outcomes[name] = Outcome(requirement.title, None, (_mend_first(faulty),))
+        verdict = decide(answer, requirement) if met.issuperset(requirement.needs) else None
+        if verdict is None:
+            yield name, Outcome(requirement.title, None)
+        elif not verdict.met and earlier and (faulty := first_faulty(verdict.race is not None)):
+            yield name, Outcome(requirement.title, None, (_mend_first(faulty),))
         else:
-            outcomes[name] = _outcome(verdict, requirement, explain)
-    return outcomes
+            met |= {name} if verdict.met else set()
+            yield name, _outcome(verdict, requirement, explain)
 
 
 def _passes(function: Any, sheet: Sheet, timed: bool) -> bool:

@@ -19,6 +19,8 @@ from labkit.probes import effort
 from labkit.probes.interface import Local, clock, probed
 
 TIMED_ROWS = 4000
+# The loop's time is in proportion to its rows, so it is timed on every fourth one.
+STRIDE = 4
 LEAST_ROUNDS, MOST_ROUNDS = 2, 8
 
 LOOP = Finding(
@@ -50,7 +52,7 @@ def race(answer: Answer, requirement: Requirement) -> Race:
     with threadpool_limits(1) if isinstance(prepared, Local) else contextlib.nullcontext():
         for round_ in range(1, MOST_ROUNDS + 1):
             fresh = _resampled(answer, case, TIMED_ROWS, rng)
-            loop = min(loop, _loop_seconds(fresh.inputs[answer.sheet.rows]))
+            loop = min(loop, _loop_seconds(fresh.inputs[answer.sheet.rows][::STRIDE]) * STRIDE)
             start = prepared.cpu_seconds()
             output = prepared(*fresh.inputs.values())
             theirs = min(theirs, max(prepared.cpu_seconds() - start, 1e-6))

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import random
+import sys
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -34,10 +35,14 @@ class Printed(io.StringIO):
 @contextlib.contextmanager
 def quiet(namespace: Namespace | None = None, keep: int = 0) -> Iterator[Printed]:
     """Silence warnings and printing, but keep the first `keep` characters."""
-    printed = Printed(keep)
-    names = {} if "print" in (namespace or {}) else {"print": printed.print}
+    printed, namespace = Printed(keep), namespace or {}
+    names: dict[str, Any] = {} if "print" in namespace else {"print": printed.print}
+    # IPython's own would shut the kernel down.
+    for name in ("exit", "quit"):
+        if type(namespace.get(name)).__name__.endswith("ExitAutocall"):
+            names[name] = sys.exit
     with (
-        rebound(namespace or {}, names),
+        rebound(namespace, names),
         contextlib.redirect_stdout(printed),
         contextlib.redirect_stderr(printed),
         warnings.catch_warnings(action="ignore"),
