@@ -30,15 +30,15 @@ def code_version(package: str) -> str:
     return digest({file.name: file.read_bytes() for file in files if file.is_file()})
 
 
-def walk(folder: Path, ignore: Sequence[str]) -> Iterator[Path]:
-    """The files and links under `folder`, without hidden files, backups and environments."""
+def walk(folder: Path, ignore: Sequence[str], environments: bool = False) -> Iterator[Path]:
+    """The files and links under `folder`, without hidden files, backups or (by default) venvs."""
     for path in sorted(folder.iterdir()):
         if any(fnmatch(path.name, pattern) for pattern in (*ignore, *_LITTER)):
             continue
         if path.is_symlink() or not path.is_dir():
             yield path
-        elif not (path / "pyvenv.cfg").exists():
-            yield from walk(path, ignore)
+        elif environments or not (path / "pyvenv.cfg").exists():
+            yield from walk(path, ignore, environments)
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], mode: int) -> None:
@@ -57,10 +57,14 @@ def write_whole(path: Path, content: bytes, mode: int | None = None) -> None:
     """Replace a file in one step, so that a reader or a kill never meets half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".partial-{digest(path.name)[:8]}")
-    draft.write_bytes(content)
-    if mode:
-        draft.chmod(mode)
-    draft.replace(path)
+    try:
+        draft.unlink(missing_ok=True)  # A kill may have left one that is read-only.
+        draft.write_bytes(content)
+        if mode:
+            draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def unused_folder(parent: Path) -> Path:

@@ -6,6 +6,7 @@ from typing import Any
 from grader import grading
 from grader.course import Course
 from grader.errors import UserError
+from grader.records.marks import unsettled
 
 
 def run(lab: str, **options: Any) -> int:
@@ -28,10 +29,13 @@ def grade(
     )
     if not students:
         folder = course.folder("submitted", lab, student or "<student>")
-        raise UserError(f"There is nothing to grade: no folder {os.path.relpath(folder)}.")
+        nothing = f"There is nothing to grade: no folder {os.path.relpath(folder)}."
+        raise UserError("\n".join([nothing, *unsettled(course, lab)]))
     summary = grading.grade(
         course, lab, students, force=force, all_cells=all_cells, scheduler=scheduler
     )
+    if student:
+        summary.unsettled = []
     print(summary)
     print(f"\nFeedback: {os.path.relpath(course.folder('feedback', lab, student or '*'))}")
     return int(summary.needs_instructor)

@@ -26,7 +26,7 @@ def run(lab: str, download: Path, roster: Path | None) -> int:
         print("Earlier uploads are kept in imported/earlier/.")
     for note in summary.notes:
         print(note)
-    if summary.unplaced:
-        print(f"Not placed ({len(summary.unplaced)}):", *summary.unplaced, sep="\n  ")
+    if summary.problems:
+        print(f"Needs you ({len(summary.problems)}):", *summary.problems, sep="\n  ")
     print(f"Next: grader grade {lab}")
-    return 1 if summary.unplaced else 0
+    return 1 if summary.problems else 0

@@ -1,10 +1,14 @@
-"""The `c.Grader` section of nbgrader_config.py."""
+"""The `c.Grader` section of nbgrader_config.py. docs/grading.md explains each setting."""
 
 import difflib
-from dataclasses import asdict, dataclass, fields, replace
+import re
+from dataclasses import fields
+from functools import cached_property
 from typing import Any, Self
 
-from nbgrader.preprocessors import ClearHiddenTests
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions, Execute
+from traitlets import Bool, CInt, Float, List, TraitError, Unicode, default
+from traitlets.config import Configurable
 
 from grader.course import CONFIG_FILE, Course
 from grader.course.database import gradebook_url
@@ -12,54 +16,87 @@ from grader.errors import UserError
 from grader.running import Settings
 
 
-@dataclass(frozen=True)
-class Options:
-    running: Settings
-    before_release: str = ""
-    all_cells: bool = False
-    submission_mb: int = 100
-    submission_files: int = 2000
-    notebook_cells: int = 2000
-    code_characters: int = 2_000_000
+class Options(Configurable):
+    confine = Bool(Settings.confine).tag(config=True)
+    student_packages = List(Unicode(), Settings.student_packages).tag(config=True)
+    hidden_packages = List(Unicode(), Settings.hidden_packages).tag(config=True)
+    hidden_paths = List(Unicode()).tag(config=True)
+    preload = List(Unicode(), Settings.preload).tag(config=True)
+    before_release = Unicode().tag(config=True)
+    all_cells = Bool(False).tag(config=True)
 
-    @property
-    def marking(self) -> dict[str, Any]:
-        """The settings that can change a mark."""
-        running = replace(self.running, hidden_paths=())
-        return asdict(replace(self, running=running, all_cells=False))
+    cpu_seconds = Float(min=0.01).tag(config=True)
+    wall_seconds = Float(min=0.01).tag(config=True)
+    total_seconds = Float(min=0.01).tag(config=True)
+    memory_mb = CInt(Settings.memory_mb, min=1).tag(config=True)
+    processes = CInt(Settings.processes, min=1).tag(config=True)
+    file_mb = CInt(Settings.file_mb, min=1).tag(config=True)
+    disk_mb = CInt(Settings.disk_mb, min=1).tag(config=True)
+    output_characters = CInt(Settings.output_characters, min=1).tag(config=True)
+    figures_mb = Float(Settings.figures_mb, min=0.01).tag(config=True)
+    submission_mb = Float(100, min=0.01).tag(config=True)
+    submission_files = CInt(2000, min=1).tag(config=True)
+    notebook_cells = CInt(2000, min=1).tag(config=True)
+    code_characters = CInt(2_000_000, min=1).tag(config=True)
+
+    course: Course
+
+    @classmethod
+    def section_names(cls) -> list[str]:
+        return ["Grader"]
 
     @classmethod
     def of(cls, course: Course) -> Self:
-        ours = {f.name: f.default for f in fields(cls) if f.name != "running"}
-        running = {f.name: f.default for f in fields(Settings)}
-        hidden_tests = ClearHiddenTests(config=course.config)
-        running["hidden_markers"] = (
-            hidden_tests.begin_test_delimeter,
-            hidden_tests.end_test_delimeter,
-        )
-        for name, value in course.config.Grader.items():
-            section = ours if name in ours else running
-            if name not in section:
-                (nearest,) = difflib.get_close_matches(name, ours | running, n=1, cutoff=0)
-                raise UserError(f"{CONFIG_FILE}: c.Grader has no {name}. Do you mean {nearest}?")
-            section[name] = _checked(name, value, like=section[name])
-        running["hidden_paths"] = (*_private_paths(course), *running["hidden_paths"])  # type: ignore[misc]
-        return cls(Settings(**running), **ours)  # type: ignore[arg-type]
+        # traitlets would only warn, and a misspelt limit would be ignored.
+        names = cls.class_trait_names(config=True)
+        for name in course.config.Grader.keys() - names:
+            (nearest,) = difflib.get_close_matches(name, names, n=1, cutoff=0)
+            raise UserError(f"{CONFIG_FILE}: c.Grader has no {name}. Do you mean {nearest}?")
+        try:
+            options = cls(config=course.config)
+        except TraitError as error:
+            trait = r"The (?:value of the )?'(\w+)' trait of an Options instance"
+            message = re.sub(trait, r"c.Grader.\1", str(error))
+            raise UserError(f"{CONFIG_FILE}: {message}") from error
+        options.course = course
+        return options
 
+    @default("cpu_seconds")
+    def _nbgraders_timeout(self) -> float:
+        """nbgrader's own limit on a cell, where None or -1 stands for none."""
+        timeout = Execute(config=self.config).timeout or -1
+        return timeout if timeout > 0 else self.config.Grader.get("total_seconds", 3600)
 
-def _checked(name: str, value: Any, like: object) -> Any:
-    if isinstance(like, bool):
-        wanted, valid = "True or False", isinstance(value, bool)
-    elif isinstance(like, int | float):
-        wanted, valid = "a positive number", isinstance(value, int | float) and value > 0
-    elif isinstance(like, tuple):
-        wanted = "a list of strings"
-        valid = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
-    else:
-        wanted, valid = "a string", isinstance(value, str)
-    if not valid:
-        raise UserError(f"{CONFIG_FILE}: c.Grader.{name} must be {wanted}, not {value!r}.")
-    return tuple(value) if isinstance(like, tuple) else value
+    @default("wall_seconds")
+    def _at_least_the_cpu_time(self) -> float:
+        return max(self._nbgraders_timeout(), self.cpu_seconds)
+
+    @default("total_seconds")
+    def _ten_slow_cells(self) -> float:
+        return max(Settings.total_seconds, 10 * self.wall_seconds)
+
+    @cached_property
+    def markers(self) -> list[tuple[str, str]]:
+        """What begins and ends a solution, hidden tests and a mark scheme."""
+        solution, tests = ClearSolutions(config=self.config), ClearHiddenTests(config=self.config)
+        scheme = ClearMarkScheme(config=self.config)
+        return [
+            (solution.begin_solution_delimeter, solution.end_solution_delimeter),
+            (tests.begin_test_delimeter, tests.end_test_delimeter),
+            (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
+        ]
+
+    @cached_property
+    def running(self) -> Settings:
+        values = self.trait_values(config=True) | {"hidden_markers": self.markers[1]}
+        values["hidden_paths"] = _private_paths(self.course) + self.hidden_paths
+        shared = {f.name: values[f.name] for f in fields(Settings) if f.name in values}
+        return Settings(**{k: tuple(v) if isinstance(v, list) else v for k, v in shared.items()})
+
+    @property
+    def marking(self) -> dict[str, Any]:
+        """The settings that can change a mark, as moving the course or drawing figures cannot."""
+        return self.trait_values(config=True) | {"hidden_paths": [], "all_cells": False}
 
 
 def _private_paths(course: Course) -> list[str]:

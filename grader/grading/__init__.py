@@ -13,7 +13,9 @@ from grader.labs import Lab
 from grader.labs.model import check_model
 from grader.records.cells import save_cells
 from grader.records.ledger import Ledger
+from grader.records.marks import Mark, lab_marks
 from grader.records.status import Standing, look_up
+from grader.report import write_report
 from grader.running import Pool
 
 
@@ -33,11 +35,12 @@ def grade(
     `unconfined` is for the course's own code, which gets the same marks either way.
     """
     with course.lock(), course.gradebook() as gradebook:
-        lab, summary = Lab(course, name), GradingSummary(name)
+        lab, summary, known = Lab(course, name), GradingSummary(name), {}
         all_cells = all_cells or lab.options.all_cells
 
         def finish(student: str, standing: Standing, fresh: bool) -> None:
             summary.add(student, standing, fresh)
+            known[student] = Mark.of(standing)
             if feedback:
                 write_pages(lab, student, standing)
 
@@ -51,33 +54,40 @@ def grade(
             finish(student, standing, fresh=False)
             if standing.record and standing.record.set_aside:
                 set_aside[student] = standing.record.set_aside
-        if not (due or set_aside):
-            return summary
 
-        settings = lab.options.running
-        with Pool(
-            replace(settings, confine=False) if unconfined else settings, scheduler=scheduler
-        ) as pool:
-            save_cells(gradebook, lab)
-            model = check_model(lab, pool)
-            due += [s for s, tests in set_aside.items() if tests != sorted(model.set_aside)]
-            graded = Batch(Ledger(gradebook, lab), model, all_cells).grade(due, pool)
-            bar = tqdm(graded, desc=name, total=len(due), unit=" submissions", disable=None)
-            for student, standing in bar:
-                finish(student, standing, fresh=True)
+        if due or set_aside:
+            settings = lab.options.running
+            settings = replace(settings, confine=False) if unconfined else settings
+            with Pool(settings, scheduler=scheduler) as pool:
+                save_cells(gradebook, lab)
+                model = check_model(lab, pool)
+                due += [s for s, tests in set_aside.items() if tests != sorted(model.set_aside)]
+                graded = Batch(Ledger(gradebook, lab), model, all_cells).grade(due, pool)
+                bar = tqdm(graded, desc=name, total=len(due), unit=" submissions", disable=None)
+                for student, standing in bar:
+                    finish(student, standing, fresh=True)
+
+        # Even with nothing graded now, a manual mark or an interrupted run may have left it stale.
+        marks = lab_marks(course, gradebook, name, known=known)
+        write_report(course, name, marks=marks)
+    summary.unsettled = marks.unsettled
     return summary
 
 
 def write_feedback(course: Course, name: str, students: Sequence[str], force: bool) -> list[str]:
-    """Bring the feedback up to date without grading. Returns the students who are pending."""
-    with course.lock(), course.gradebook() as gradebook:
-        lab = Lab(course, name)
-        ledger, pending = Ledger(gradebook, lab), []
-        for student in students:
-            standing = look_up(ledger, student)
+    """Bring the feedback and the report up to date without grading. Returns who is pending."""
+    wanted, pending = set(students), []
+
+    def visit(lab: Lab, student: str, standing: Standing) -> None:
+        if student in wanted:
             write_pages(lab, student, standing, force)
             if standing.pending:
                 pending.append(student)
+
+    with course.lock(), course.gradebook() as gradebook:
+        marks = lab_marks(course, gradebook, name, visit)
+        if marks.is_begun:
+            write_report(course, name, marks=marks)
     return pending
 
 

@@ -15,6 +15,8 @@ from grader.running import Job, Pool, Result
 from grader.submissions.choose import Chooser
 from grader.submissions.folder import Folder, read_folder
 from grader.submissions.saved import NotGradable
+from grader.submissions.source_text import source_text
+from grader.submissions.timestamps import TIMESTAMP, parse_timestamp
 from grader.submissions.work import Work, students_work
 
 
@@ -67,7 +69,8 @@ class Batch:
         try:
             if folder.refusal:
                 raise NotGradable(folder.refusal)
-            timestamp = folder.timestamp()
+            time = parse_timestamp(folder.files.get(TIMESTAMP, b""), self.lab.course)
+            timestamp = time and time.replace(tzinfo=None)
             work, notes = students_work(self.chooser, folder, self.all_cells)
         except NotGradable as error:
             return _Submission(student, folder, replace(record, reason=str(error)))
@@ -77,6 +80,11 @@ class Batch:
             return _Submission(student, folder, replace(record, reason=reason, fault=True))
         set_aside = sorted(self.model.set_aside)
         record = replace(record, notes=notes, all_cells=self.all_cells, set_aside=set_aside)
+        record.concerns.extend(source_text(self.lab, folder.files))
+        if TIMESTAMP in folder.files and not timestamp:
+            record.concerns.append(
+                f"`{TIMESTAMP}` is empty, so it cannot be late. Write the time in it."
+            )
         return _Submission(student, folder, record, timestamp, work)
 
     def _unknown(self, student: str) -> str:

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 
 from grader.records.status import Standing
 
-_MOST_NAMES = 8
-
 
 @dataclass(frozen=True)
 class _Entry:
@@ -17,12 +15,14 @@ class _Entry:
     reason: str
     notes: list[str]
     awaiting: list[str]
+    concerns: list[str]
 
 
 @dataclass
 class GradingSummary:
     lab: str
     entries: dict[str, _Entry] = field(default_factory=dict)
+    unsettled: list[str] = field(default_factory=list)
 
     def add(self, student: str, standing: Standing, fresh: bool) -> None:
         assert standing.record
@@ -32,11 +32,14 @@ class GradingSummary:
             for key, mark in sorted(marks.items())
             if mark.awaiting and not record.reason
         ]
-        self.entries[student] = _Entry(fresh, record.reason, record.notes, awaiting)
+        self.entries[student] = _Entry(
+            fresh, record.reason, record.notes, awaiting, standing.concerns
+        )
 
     @property
     def needs_instructor(self) -> bool:
-        return any(entry.reason or entry.awaiting for entry in self.entries.values())
+        entries = self.entries.values()
+        return bool(self.unsettled) or any(e.reason or e.awaiting or e.concerns for e in entries)
 
     def __str__(self) -> str:
         everyone = dict(sorted(self.entries.items()))
@@ -46,20 +49,27 @@ class GradingSummary:
         lines = [
             f"{self.lab}: {len(graded)} graded ({fresh} now, {len(graded) - fresh} unchanged), "
             f"{repaired} of them repaired or cut short; {len(everyone) - len(graded)} not graded.",
-            *_section("Repaired or cut short", ((s, e.notes) for s, e in graded.items())),
+            *_section("Repaired or cut short", ((s, e.notes) for s, e in graded.items()), 8),
             *_section("Awaiting a manual mark", ((s, e.awaiting) for s, e in graded.items())),
+            *_section("Graded, but needs you", ((s, e.concerns) for s, e in graded.items())),
             *_section("Not graded", ((s, [e.reason]) for s, e in everyone.items() if e.reason)),
         ]
-        # Students name their files, and a terminal obeys control characters.
-        return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", "\n".join(lines))
+        if self.unsettled:
+            lines += ["", "In no student's folder:", *(f"  {line}" for line in self.unsettled)]
+        return printable("\n".join(lines))
+
+
+def printable(text: str) -> str:
+    """Students name their files, and a terminal obeys control characters."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
 def _why(manual: bool) -> str:
     return "Your mark was for an earlier answer or test." if manual else "It is marked by hand."
 
 
-def _section(title: str, messages: Iterable[tuple[str, list[str]]]) -> list[str]:
-    """Each message once, under the students whom it concerns."""
+def _section(title: str, messages: Iterable[tuple[str, list[str]]], most: int = 50) -> list[str]:
+    """Each message once, under the students whom it concerns, up to `most` of them by name."""
     students = defaultdict(list)
     for student, texts in messages:
         for text in texts:
@@ -69,7 +79,7 @@ def _section(title: str, messages: Iterable[tuple[str, list[str]]]) -> list[str]
         shared[tuple(group)].append(text)
     lines = []
     for names, texts in shared.items():
-        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        lines.append(f"  {', '.join(names[:_MOST_NAMES])}{more}")
+        more = f" and {len(names) - most} more" if len(names) > most else ""
+        lines.append(f"  {', '.join(names[:most])}{more}")
         lines += [textwrap.indent(text, "      ") for text in texts]
     return ["", f"{title}:", *lines] if lines else []

@@ -13,28 +13,51 @@ from grader.lms.sheets import number
 from grader.records.marks import LabMarks, Mark
 
 _NAMESAKES_WORK = "holds a namesake's upload; import again with the whole worksheet as --roster"
+_DRAFT = "a draft, says the worksheet; import again with it as --roster"
 
 
 @dataclass
 class Filling:
-    """`cells` by row, the `students` they are for, and those left `blank` by reason."""
+    """One lab's part of a sheet: the `students` with a mark, and those left `blank` by reason."""
 
-    cells: dict[int, str] = field(default_factory=dict)
+    marks: LabMarks
+    where: str
+    cells: dict[tuple[int, int], str] = field(default_factory=dict)  # by row and column
     students: list[str] = field(default_factory=list)
     blank: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def with_feedback(self) -> list[str]:
+        """Those who get a mark, and those who must be told that their file cannot be graded."""
+        return self.students + [
+            student
+            for student, mark in self.marks.students.items()
+            if mark.has_feedback and student in self.blank.get(mark.withheld, ())
+        ]
+
+
+def fill_plain(marks: LabMarks) -> Filling:
+    filling = Filling(marks, f"out of {marks.maximum:g}")
+    for student, mark in marks.students.items():
+        (filling.blank[mark.withheld] if mark.withheld else filling.students).append(student)
+    return filling
+
 
 def fill(
-    roster: Roster, target: Target, marks: LabMarks, register: Register, history: History
+    roster: Roster,
+    target: Target,
+    marks: LabMarks,
+    register: Register,
+    history: History,
+    only: str | None,
 ) -> Filling:
-    """Match rows to students and scale their marks. `register` learns what the rows say."""
-    if not marks.maximum:
-        raise UserError(f"{marks.lab} carries no marks, so there is nothing to scale.")
-    filling = Filling()
-    people = [entry.person for entry in roster.entries]
-    matches = register.identify(people)
+    """Match rows to students and scale their marks, for everyone or `only` one."""
+    filling = Filling(marks, f"in “{roster.sheet.header[target.column]}”, out of {target.points:g}")
+    matches = register.identify([entry.person for entry in roster.entries])
     for entry, match in zip(roster.entries, matches, strict=True):
+        if only and only not in (match.student, *match.candidates):
+            continue
         student = match.student or entry.person.name or f"row {entry.row + 1}"
         mark = marks.students.get(match.student or "", Mark())
         present = roster.sheet.rows[entry.row][target.column]
@@ -45,8 +68,12 @@ def fill(
             filling.blank[_NAMESAKES_WORK].append(student)
         elif mark.score is None:
             filling.blank[mark.withheld].append(student)
+        elif entry.is_draft and receipt.digest and not history.knew_of_draft(student):
+            filling.blank[_DRAFT].append(student)
         elif present not in ("", "-") and number(present) is None:
             filling.notes.append(f"{student}: “{present}” stays as it was.")
+        elif not marks.maximum:
+            raise UserError(f"{marks.lab} carries no marks, so there is nothing to scale.")
         else:
             scaled = mark.score / marks.maximum * target.points
             if roster.system == "Moodle" and round(scaled, 2) > target.points:
@@ -54,7 +81,8 @@ def fill(
                 scaled = target.points
             cell = target.written(scaled)
             filling.students.append(student)
-            filling.cells[entry.row] = present if number(present) == number(cell) else cell
+            if number(present) != number(cell):
+                filling.cells[entry.row, target.column] = cell
             if number(present) not in (None, number(cell)):
                 filling.notes.append(f"{student}: {present} is changed to {cell}.")
 
@@ -62,18 +90,4 @@ def fill(
     for student, mark in marks.students.items():
         if mark.status and student not in on_sheet:
             filling.blank["submitted, but has no row in the sheet"].append(student)
-    register.enrol(people)
     return filling
-
-
-def check_worksheet(roster: Roster, lab: str, register: Register) -> None:
-    """A Moodle worksheet does not name its assignment, but its participants' numbers do."""
-    kind = participant_kind(lab)
-    imported = {person.keys.get(kind) for person in register.students.values()} - {None}
-    listed = {entry.person.keys.get(kind) for entry in roster.entries}
-    if not imported & listed:
-        raise UserError(
-            f"{roster.sheet.path} is another assignment's worksheet: none of its participants' "
-            f"numbers came with {lab}. If it is the right one, and the lab was done in "
-            "groups, import the lab again with this worksheet as --roster."
-        )

@@ -44,11 +44,22 @@ class Receipt:
     packed: str = ""
     flagged_late: bool = False
     return_prefix: str = ""
+    return_name: str = ""  # the attachment under whose name Canvas will show the feedback
     participant: str = ""  # its Moodle number, if only a name said whose it is
 
     def is_anothers(self, participant: str | None) -> bool:
         """Whether the name misled, and the upload is a namesake's."""
         return bool(participant and self.participant and participant != self.participant)
+
+
+@dataclass
+class Unsettled:
+    """An upload with no sure owner. It is listed for as long as its `folder` is there."""
+
+    reason: str
+    folder: str
+    digest: str
+    candidates: list[str]
 
 
 @dataclass
@@ -58,16 +69,25 @@ class History:
     system: str = ""
     receipts: dict[str, Receipt] = field(default_factory=dict)
     seen: dict[str, list[str]] = field(default_factory=dict)
-    unplaced: list[str] = field(default_factory=list)
+    in_groups: bool = False
+    unsettled: dict[str, Unsettled] = field(default_factory=dict)  # by the upload's label
+    unplaced: list[str] = field(default_factory=list)  # what an earlier release could not place
 
     @classmethod
     def load(cls, course: Course, lab: str) -> "History":
         saved = read_json(imported(course) / "labs" / f"{lab}.json")
         receipts = {student: Receipt(**r) for student, r in saved.pop("receipts", {}).items()}
-        return cls(receipts=receipts, **saved)
+        unsettled = {label: Unsettled(**u) for label, u in saved.pop("unsettled", {}).items()}
+        return cls(receipts=receipts, unsettled=unsettled, **saved)
 
     def flagged_late(self, students: Iterable[str]) -> list[str]:
         return [s for s in students if s in self.receipts and self.receipts[s].flagged_late]
+
+    def knew_of_draft(self, student: str) -> bool:
+        return any(sighting.endswith(" draft") for sighting in self.seen.get(student, []))
+
+    def still_unsettled(self, course: Course) -> list[Unsettled]:
+        return [u for u in self.unsettled.values() if (course.root / u.folder).exists()]
 
     def save(self, course: Course, lab: str) -> None:
         write_json(imported(course) / "labs" / f"{lab}.json", asdict(self))

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from nbgrader.api import Gradebook
@@ -12,34 +13,55 @@ from nbgrader.plugins import ExportPlugin
 from grader.course import Course
 from grader.files import write_whole
 from grader.lms.sheets import as_text
-from grader.records.marks import LabMarks, lab_marks
+from grader.records.marks import LabMarks, Mark, lab_marks
 
+_WHO = ("student_id", "last_name", "first_name", "email")
 # nbgrader's own columns, and why a score is blank.
-_HEADER = (
-    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+_HEADER: list[object] = [
+    *("assignment", "duedate", "timestamp", *_WHO),
     *("raw_score", "late_submission_penalty", "score", "max_score", "status"),
-)
+]
 
 
 def plain_sheet(
     gradebook: Gradebook, labs: Iterable[LabMarks], only: Collection[str] = ()
 ) -> bytes:
-    people = {s.id: (s.last_name, s.first_name, s.email) for s in gradebook.students}
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(_HEADER)
+    people, rows = _people(gradebook), [_HEADER]
     for marks in labs:
         for student, mark in marks.students.items():
             if only and student not in only:
                 continue
-            times = [
-                time and f"{time:%Y-%m-%d %H:%M:%S} UTC" for time in (mark.due, mark.submitted)
-            ]
-            who = [as_text(part or "") for part in (student, *people.get(student, [""] * 3))]
-            numbers = (mark.earned, mark.penalty, mark.score or 0)
-            scores = ["" if mark.withheld else f"{round(n, 4):g}" for n in numbers]
-            status = mark.withheld or "graded"
-            writer.writerow([marks.lab, *times, *who, *scores, f"{marks.maximum:g}", status])
+            times = [t and f"{t:%Y-%m-%d %H:%M:%S} UTC" for t in (mark.due, mark.submitted)]
+            numbers = (mark.earned, mark.penalty, mark.score)
+            scores = [_written(None if mark.withheld else number) for number in numbers]
+            rest = [_written(marks.maximum), mark.withheld or "graded"]
+            rows.append([marks.lab, *times, as_text(student), *people[student], *scores, *rest])
+    return _csv(rows)
+
+
+def term_sheet(gradebook: Gradebook, labs: Sequence[LabMarks]) -> bytes:
+    """A row for each student and a column for each lab."""
+    people, rows = _people(gradebook), [[*_WHO, *(marks.lab for marks in labs)]]
+    for student in sorted({student for marks in labs for student in marks.students}):
+        scores = [_written(marks.students.get(student, Mark()).score) for marks in labs]
+        rows.append([as_text(student), *people[student], *scores])
+    return _csv(rows)
+
+
+def _people(gradebook: Gradebook) -> dict[str, list[str]]:
+    people: dict[str, list[str]] = defaultdict(lambda: ["", "", ""])
+    for row in gradebook.students:
+        people[row.id] = [as_text(s or "") for s in (row.last_name, row.first_name, row.email)]
+    return people
+
+
+def _written(mark: float | None) -> str:
+    return "" if mark is None else f"{round(mark, 4):g}"
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
     # Without the byte order mark, Excel garbles accented names.
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
 

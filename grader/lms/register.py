@@ -1,5 +1,6 @@
 """One identity a student: every key and name by which an LMS has referred to each student id."""
 
+import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -7,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from nbgrader.api import Gradebook, Student
 
 from grader.course import Course
+from grader.errors import UserError
 from grader.lms.history import imported, read_json, write_json
 from grader.lms.people import HANDLES, Person, suggest_id
 
@@ -25,11 +27,15 @@ class Register:
     def __init__(self, students: dict[str, Person]) -> None:
         self.students = students
 
+    @staticmethod
+    def saved(course: Course) -> dict[str, Person]:
+        saved = read_json(imported(course) / "students.json").get("students", {})
+        return {student: Person(**fields) for student, fields in saved.items()}
+
     @classmethod
     def load(cls, course: Course, gradebook: Gradebook) -> "Register":
         """Those imported before, and those who came through nbgrader's own commands."""
-        saved = read_json(imported(course) / "students.json").get("students", {})
-        students = {student: Person(**fields) for student, fields in saved.items()}
+        students = cls.saved(course)
         columns = Student.first_name, Student.last_name, Student.email, Student.lms_user_id
         for student, first, last, email, lms_id in gradebook.db.query(Student.id, *columns):
             known = students.setdefault(student, Person(first or "", last or ""))
@@ -39,6 +45,12 @@ class Register:
         for folder in (course.root / course.coursedir.submitted_directory).glob("*/"):
             students.setdefault(folder.name, Person())
         return cls(students)
+
+    def require(self, student: str) -> None:
+        if student not in self.students:
+            near = " or ".join(difflib.get_close_matches(student, sorted(self.students)))
+            advice = f"Did you mean {near}?" if near else "`nbgrader db student list` has the ids."
+            raise UserError(f"There is no student {student!r}. {advice}")
 
     def save(self, course: Course) -> None:
         students = {student: asdict(person) for student, person in self.students.items()}

@@ -1,7 +1,9 @@
 """Lists of students: a roster of the instructor's own, a Canvas gradebook or a Moodle worksheet."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +21,8 @@ _HEADINGS = {
     "name": ("full name", "name", "student name", "student"),
     "first": ("first name", "given name", "forename", "first"),
     "last": ("last name", "family name", "surname", "last"),
-    "group": ("group",),
+    "group": ("group", "group name"),
+    "status": ("status", "statut", "estado", "stato"),
     "time": ("last modified (submission)",),
     "maximum": ("maximum grade",),
 }
@@ -32,12 +35,18 @@ CANVAS_ASSIGNMENT = re.compile(r"(?P<title>.*) \((?P<id>\d+)\)")
 
 @dataclass(frozen=True)
 class Entry:
-    """A student's row. Only a Moodle worksheet says when, and in which group, they `submitted`."""
+    """A student's row. Only a Moodle worksheet has a `status`, and says when they `submitted`."""
 
     row: int
     person: Person
     group: str
     submitted: str
+    status: str
+
+    @property
+    def is_draft(self) -> bool:
+        """In Moodle's translations too, only a draft's status has brackets in its first part."""
+        return bool(re.match(r"draft|((?!\s-\s).)*[(（]", self.status, re.IGNORECASE))
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,15 @@ class Roster:
     sheet: Sheet
     columns: dict[str, int]
     entries: list[Entry]
+
+    @cached_property
+    def groups(self) -> dict[str, list[Entry]]:
+        """The members of each group, by the `label` of its name."""
+        groups = defaultdict(list)
+        for entry in self.entries:
+            if label(entry.group):
+                groups[label(entry.group)].append(entry)
+        return dict(groups)
 
 
 def read_roster(path: Path, lab: str) -> Roster:
@@ -60,6 +78,8 @@ def read_roster(path: Path, lab: str) -> Roster:
         system = "Moodle"
     elif translated := _translated_worksheet(sheet):
         system, columns = "Moodle", translated
+    if system != "Moodle":
+        columns.pop("status", None)
     if "last" in columns and "first" not in columns and "name" in columns:
         columns["first"] = columns.pop("name")
     if not columns.keys() & {*_KEYS, "participant", "name", "last"}:
@@ -72,7 +92,8 @@ def read_roster(path: Path, lab: str) -> Roster:
         # A remark below the table has neither a name nor anything like an id.
         has_id = any(re.fullmatch(r"\S*\w\S*", key) for key in person.keys.values())
         if "canvas" in said if system == "Canvas" else has_id or person.words:
-            entries.append(Entry(row, person, said.get("group", ""), said.get("time", "")))
+            details = (said.get(kind, "") for kind in ("group", "time", "status"))
+            entries.append(Entry(row, person, *details))
     _check_keys(path, entries)
     return Roster(system, sheet, columns, entries)
 
@@ -115,7 +136,10 @@ def _translated_worksheet(sheet: Sheet) -> dict[str, int]:
         for column in reversed(span):
             if any(re.search(pattern, cell) for cell in sheet.values(column)):
                 columns[kind] = column
-    return columns
+    # The status comes after the student's details, and before the group if there is one.
+    status = sheet.column(*_HEADINGS["status"])
+    guess = maximum - 3 if maximum - 3 > columns.get("email", 1) else maximum - 2
+    return columns | {"status": status or guess}
 
 
 def _person(said: dict[str, str], lab: str) -> Person:

@@ -35,12 +35,12 @@ class Sheet:
     def values(self, column: int) -> list[str]:
         return [row[column] for row in self.rows.values()]
 
-    def filled(self, column: int, values: Mapping[int, str]) -> bytes:
-        """The file with new values in one column, by record number, and every other byte kept."""
+    def filled(self, values: Mapping[tuple[int, int], str]) -> bytes:
+        """The file with new values, by record number and column, and every other byte kept."""
         records = list(self.records)
-        for number, value in values.items():
+        for (number, column), value in values.items():
+            before = _cells(records[number], self.delimiter)
             records[number] = _spliced(records[number], column, value, self.delimiter)
-            before = _cells(self.records[number], self.delimiter)
             before += [""] * (column + 1 - len(before))
             before[column] = value
             if _cells(records[number], self.delimiter) != before:

@@ -1,18 +1,20 @@
 """The marks that may leave the course, and why each of the others may not."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 
 from nbgrader.api import Gradebook, MissingEntry
 
 from grader.course import Course
-from grader.errors import UserError
 from grader.labs import Lab
+from grader.lms.history import History
 from grader.records.ledger import CellMark, Ledger
 from grader.records.record import StoredVerdict
 from grader.records.status import Standing, Status, look_up
+from grader.submissions.folder import misplaced
 
 NO_SUBMISSION = "no submission"
 AWAITS_MANUAL_MARK = "awaits a manual mark"
@@ -33,10 +35,37 @@ class Mark:
     concerns: list[str] = field(default_factory=list)
     verdicts: dict[str, StoredVerdict] = field(default_factory=dict)
     name: str = ""
+    has_feedback: bool = False
 
     @property
     def score(self) -> float | None:
         return None if self.withheld else max(0, self.earned - self.penalty)
+
+    @classmethod
+    def of(cls, standing: Standing) -> "Mark":
+        status, marks, record = standing.status, standing.marks, standing.record
+        if status.state != "graded" or record is None:
+            # A fault of the grader's is nothing for the student to act on.
+            theirs = record is not None and not (standing.pending or record.fault)
+            return cls(status, f"{status.state}: {status.reason}", has_feedback=theirs)
+        awaited = [key for key, cell in marks.cells.items() if cell.awaiting]
+        whys = dict.fromkeys(
+            record.unjudged[k].split("\n")[0] for k in awaited if k in record.unjudged
+        )
+        withheld = f"{AWAITS_MANUAL_MARK}: {' '.join(whys)}" if whys else AWAITS_MANUAL_MARK
+        return cls(
+            status,
+            withheld if awaited else "",
+            math.fsum(cell.score for cell in marks.cells.values()),
+            sum(filter(None, marks.penalties.values())),
+            marks.submitted,
+            marks.due,
+            marks.seconds_late,
+            marks.cells,
+            standing.concerns,
+            record.verdicts,
+            has_feedback=not awaited,
+        )
 
 
 @dataclass(frozen=True)
@@ -46,47 +75,54 @@ class LabMarks:
     students: dict[str, Mark]
     unsettled: list[str] = field(default_factory=list)  # work that is in no student's folder
 
+    @cached_property
+    def is_begun(self) -> bool:
+        return bool(self.unsettled) or any(mark.status for mark in self.students.values())
+
 
 def lab_marks(
     course: Course,
     gradebook: Gradebook,
     lab: str,
     visit: Callable[[Lab, str, Standing], None] | None = None,
+    known: Mapping[str, Mark] | None = None,
 ) -> LabMarks:
-    """The result of everyone in the gradebook or in submitted/, with today's late penalties.
+    """The result of everyone in the gradebook or in submitted/, as export and the report give it.
 
-    `visit` is shown each submission, so that a caller need not read them all again.
+    So that nothing is read twice, `visit` is shown each submission but for those already `known`.
     """
     try:
         maximum = gradebook.find_assignment(lab).max_score
-    except MissingEntry as error:
-        raise UserError(f"{lab} has no marks yet. Run `grader grade {lab}` first.") from error
-    marks = {student.id: Mark() for student in gradebook.students}
+    except MissingEntry:
+        maximum = 0
+    marks = dict(known or {})
     ledger = Ledger(gradebook, Lab(course, lab))
     for student in course.students(lab):
-        standing = look_up(ledger, student)
-        marks[student] = _mark(standing)
-        if visit:
-            visit(ledger.lab, student, standing)
+        if student not in marks:
+            standing = look_up(ledger, student)
+            marks[student] = Mark.of(standing)
+            if visit:
+                visit(ledger.lab, student, standing)
     for row in gradebook.students:
         name = f"{row.first_name or ''} {row.last_name or ''}".strip()
-        marks[row.id] = replace(marks[row.id], name=name)
-    return LabMarks(lab, maximum, dict(sorted(marks.items())))
+        marks[row.id] = replace(marks.get(row.id, Mark()), name=name)
+
+    history = History.load(course, lab)
+    for upload in history.still_unsettled(course):
+        for student in marks.keys() & upload.candidates:
+            withheld = f"may have sent what is in {upload.folder}"
+            marks[student] = replace(marks[student], withheld=withheld, has_feedback=False)
+    return LabMarks(lab, maximum, dict(sorted(marks.items())), unsettled(course, lab))
 
 
-def _mark(standing: Standing) -> Mark:
-    status, marks = standing.status, standing.marks
-    if status.state != "graded":
-        return Mark(status, f"{status.state}: {status.reason}")
-    return Mark(
-        status,
-        AWAITS_MANUAL_MARK if any(cell.awaiting for cell in marks.cells.values()) else "",
-        math.fsum(cell.score for cell in marks.cells.values()),
-        sum(filter(None, marks.penalties.values())),
-        marks.submitted,
-        marks.due,
-        marks.seconds_late,
-        marks.cells,
-        standing.concerns,
-        standing.record.verdicts if standing.record else {},
-    )
+def unsettled(course: Course, lab: str) -> list[str]:
+    """A sentence on each thing that was handed in and is in no student's folder for `lab`."""
+    history = History.load(course, lab)
+    return [
+        *(f"{line} (import the download again)" for line in history.unplaced),
+        *(
+            f"{upload.reason} It is kept in {upload.folder}; delete that when it is settled."
+            for upload in history.still_unsettled(course)
+        ),
+        *misplaced(course, lab),
+    ]

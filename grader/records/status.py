@@ -5,7 +5,7 @@ from typing import Literal
 
 from grader.files import digest
 from grader.labs import Lab
-from grader.records.ledger import Ledger, Marks
+from grader.records.ledger import Ledger, StoredMarks
 from grader.records.record import Record, StoredVerdict
 from grader.submissions.folder import Folder, read_folder
 
@@ -24,7 +24,7 @@ class Standing:
 
     folder: Folder
     record: Record | None
-    marks: Marks
+    marks: StoredMarks
     pending: str = ""  # why the record does not hold
 
     @property
@@ -46,7 +46,7 @@ def look_up(ledger: Ledger, student: str) -> Standing:
     lab = ledger.lab
     if student.encode(errors="replace").decode() != student:
         unstorable = Record("", "", "The folder's name is not UTF-8 text. Rename it.")
-        return Standing(Folder(), unstorable, Marks())
+        return Standing(Folder(), unstorable, StoredMarks())
     folder, record, marks = read_folder(lab, student), ledger.record(student), ledger.marks(student)
     if record is None:
         pending = "It has never been graded."
@@ -61,7 +61,7 @@ def look_up(ledger: Ledger, student: str) -> Standing:
     return Standing(folder, record, marks, pending)
 
 
-def _is_intact(lab: Lab, student: str, record: Record, marks: Marks) -> bool:
+def _is_intact(lab: Lab, student: str, record: Record, marks: StoredMarks) -> bool:
     folder = lab.course.folder("autograded", lab.name, student)
     paths = {folder / f"{name}.ipynb": version for name, version in record.notebooks.items()}
     return record.scores == {key: mark.auto for key, mark in marks.cells.items()} and all(

@@ -1,18 +1,23 @@
 """Reading a student's folder, within limits and without following links."""
 
 import itertools
+import os
+import re
+import stat
 from dataclasses import dataclass, field
-from datetime import datetime
+from pathlib import Path, PurePosixPath
 
-from nbgrader.utils import parse_utc
-
+from grader.course import Course
 from grader.files import Files, digest, walk
 from grader.labs import Lab
+from grader.submissions.archives import LINK, Member
 from grader.submissions.saved import NotGradable
+from grader.submissions.timestamps import TIMESTAMP, UNREADABLE_TIMESTAMP
+from grader.submissions.unpacking import DRAFT, REFUSAL, Unpacker, may_be_work
 
-TIMESTAMP = "timestamp.txt"
 # nbgrader's exchange needs these beside the autograded notebook and the feedback.
 RECEIPTS = (TIMESTAMP, "submission_secret.txt")
+MOST_FILES_LISTED = 200_000
 
 
 @dataclass(frozen=True)
@@ -29,38 +34,51 @@ class Folder:
     def receipts(self) -> Files:
         return {name: self.files[name] for name in RECEIPTS if name in self.files}
 
-    def timestamp(self) -> datetime | None:
-        text = self.files.get(TIMESTAMP, b"").decode("utf-8-sig", "replace").strip()
-        try:
-            return parse_utc(text) if text else None
-        except (ValueError, OverflowError):
-            raise NotGradable(f"`{TIMESTAMP}` holds {text[:40]!r}, not a time.") from None
-
 
 def read_folder(lab: Lab, student: str) -> Folder:
-    root, options = lab.course.folder("submitted", lab.name, student), lab.options
+    root = lab.course.folder("submitted", lab.name, student)
     try:
-        found = walk(root, lab.course.coursedir.ignore)
-        paths = list(itertools.islice(found, options.submission_files + 1))
-        if len(paths) > options.submission_files:
-            return Folder(refusal=f"It has more than {options.submission_files} files.")
-        # A name that is not UTF-8 could be neither stored nor shown.
-        names = {p: p.relative_to(root).as_posix().encode(errors="replace").decode() for p in paths}
-        # A link could point at the model answer, and reading a pipe would never end.
-        regular = {p: name for p, name in names.items() if p.is_file() and not p.is_symlink()}
-        if sum(path.stat().st_size for path in regular) > options.submission_mb * 2**20:
-            largest = regular[max(regular, key=lambda path: path.stat().st_size)]
-            limit = f"{options.submission_mb} MB"
-            return Folder(refusal=f"It is larger than {limit}. Its largest file is `{largest}`.")
-        return Folder(
-            {name: path.read_bytes() for path, name in regular.items()},
-            [
-                f"`{name}` is a link or a device, so it was not read."
-                for path, name in names.items()
-                if path not in regular
-            ],
-        )
+        found = walk(root, lab.course.coursedir.ignore, environments=True)
+        paths = list(itertools.islice(found, MOST_FILES_LISTED + 1))
+        if len(paths) > MOST_FILES_LISTED:
+            return Folder(refusal=f"It has more than {MOST_FILES_LISTED:,} files.")
+        files, notes = Unpacker.of(lab).unpack(_member(path, root) for path in paths)
+    except NotGradable as error:
+        return Folder(refusal=str(error))
     except RecursionError:
         return Folder(refusal="Its folders are nested too deeply.")
     except OSError as error:
-        return Folder(refusal=f"A file in it cannot be read: {error.strerror}.")
+        return Folder(refusal=f"Its folder cannot be read: {error.strerror}.")
+    if UNREADABLE_TIMESTAMP in files:
+        files.setdefault(TIMESTAMP, files.pop(UNREADABLE_TIMESTAMP))
+    # A refused upload is settled by putting the work in its place.
+    refusal = files.get(DRAFT) or (b"" if any(map(may_be_work, files)) else files.get(REFUSAL, b""))
+    return Folder(files, notes, refusal.decode(errors="replace").strip())
+
+
+def misplaced(course: Course, lab: str) -> list[str]:
+    """A sentence on each thing in submitted/ that looks like work for `lab` but is not in place."""
+    top, others = course.root / course.coursedir.submitted_directory, set(course.labs()) - {lab}
+    folders = {course.folder("submitted", lab, student) for student in course.students(lab)}
+    in_place = folders | {folder.parent for folder in folders}
+    lost = [
+        path.relative_to(top).as_posix()
+        for path in sorted([*top.glob("[!.]*"), *top.glob("*/[!.]*")])
+        if path not in in_place and path.parent not in folders
+        if may_be_work(path.name) or re.sub(r"[\W_]", "", path.name).casefold() == lab.casefold()
+    ]
+    place = os.path.relpath(course.folder("submitted", lab, "STUDENT"), course.root)
+    return [
+        f"{top.name}/{name} is not read. If it is work for {lab}, put it in {place}/."
+        for name in lost
+        if not any(other in name for other in others)
+    ]
+
+
+def _member(path: Path, root: Path) -> Member:
+    # A name that is not UTF-8 could be neither stored nor shown.
+    name = path.relative_to(root).as_posix().encode(errors="replace").decode()
+    status = path.lstat()
+    # A link could point at the model answer, and reading a pipe would never end.
+    flaw = "" if stat.S_ISREG(status.st_mode) else LINK
+    return Member(PurePosixPath(name), status.st_size, path.read_bytes, flaw)

@@ -5,8 +5,12 @@ one costs more than grading it. Only the few fields that we need are taken, each
 """
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
+
+# Browsers add the second ending when they save a notebook.
+NOTEBOOK_FILE = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)
 
 
 class NotGradable(Exception):
@@ -23,6 +27,12 @@ class SavedCell:
     raw: bool = False
     outputs: list[Any] = field(default_factory=list)
     attachments: dict[str, Any] = field(default_factory=dict)
+
+
+def is_notebook(name: str, content: bytes) -> bool:
+    """By its name or by its look: Google Drive, for one, lets a notebook lose its ending."""
+    looks_so = b"{" in content[:8] and b'"nbformat"' in content and b'"cell_type"' in content
+    return looks_so or bool(NOTEBOOK_FILE.search(name))
 
 
 def read_cells(name: str, content: bytes) -> list[SavedCell]:

@@ -1,5 +1,7 @@
+import os
 import shutil
 import sys
+from unittest import mock
 
 import pytest
 
@@ -10,9 +12,8 @@ from tests.grader.tiny import Tiny
 def new_tiny(tmp_path_factory):
     """Makes copies of the tiny course, released. For fixtures that outlive one test."""
     template = Tiny.create(tmp_path_factory.mktemp("template"))
-    with pytest.MonkeyPatch.context() as patch:
-        # This runs before `_forget_courses`, which would keep the template's packages in view.
-        patch.setattr(sys, "path", list(sys.path))
+    # This runs before `_forget_courses`, which would keep the template's packages in view.
+    with mock.patch.object(sys, "path", list(sys.path)), mock.patch.dict(os.environ):
         assert template.release() == 0
 
     def copy():
@@ -29,7 +30,13 @@ def tiny(new_tiny):
 
 @pytest.fixture(autouse=True, scope="module")
 def _forget_courses():
-    """Loading a course puts its folder on sys.path."""
-    before = list(sys.path)
-    yield
-    sys.path[:] = before
+    """Loading a course puts its folder on sys.path and in the environment."""
+    with mock.patch.object(sys, "path", list(sys.path)), mock.patch.dict(os.environ):
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_jupyter_settings(tmp_path_factory):
+    """The developer's own nbgrader settings could name a real gradebook."""
+    with mock.patch.dict(os.environ, JUPYTER_CONFIG_DIR=str(tmp_path_factory.mktemp("jupyter"))):
+        yield

@@ -4,6 +4,7 @@ import json
 import uuid
 
 from tests.grader import tiny as t
+from tests.grader.lms.downloads import zipped
 
 FULL = {"total-right": 2, "total-empty": 1, "mean-right": 2}
 NO_TOTAL = {"total-right": 0, "total-empty": 0, "mean-right": 2}
@@ -179,6 +180,9 @@ def folders(nb):
         total="from mine import total",
         mean=f"assert '5' in open('data.txt').read()\n{t.RIGHT['mean']}",
     )
+    colab = nb() | {"nbformat_minor": 0, "metadata": {"colab": {"provenance": []}}}
+    for each in colab["cells"]:
+        each["metadata"] = {"id": each.pop("id"), "colab": {"base_uri": "https://localhost:8080/"}}
     scratch = {"cells": [t.cell("code", t.WRONG_TOTAL, "a")]}
     return {
         "renamed": ({"lab (1).ipynb": right}, FULL),
@@ -202,6 +206,25 @@ def folders(nb):
         "every-lab": ({"sums.ipynb": right, "essay.ipynb": nb("essay")}, FULL),
         "bom-and-crlf": ({"sums.ipynb": "\ufeff" + text.replace("\n", "\r\n")}, FULL),
         "quirks": ({"sums.ipynb": quirky}, FULL),
+        "no-ending": ({"Copy of sums": right}, FULL),
+        "saved-by-colab": ({"Copy_of_sums.ipynb": colab}, FULL),
+        "signed-blank-beside-work": (
+            {
+                "sums.ipynb": t.edit(nb(total=None, mean=None), "title", source="Me"),
+                "b.ipynb": right,
+            },
+            FULL,
+        ),
+        "zip-placed-by-hand": ({"work.zip": zipped({"sums/sums.ipynb": text})}, FULL),
+        "work-inside-environment": (
+            {"env/sums.ipynb": right, "env/pyvenv.cfg": "", "env/lib/torch.so": bytes(2**21)},
+            FULL,
+        ),
+        "blank-beside-script": ({"sums.ipynb": blank, "sums.py": t.RIGHT["total"]}, "`sums.py`"),
+        "more-in-the-scratch": (
+            {"sums.ipynb": nb(total=None), "Untitled.ipynb": scratch},
+            "different work",
+        ),
         "two-candidates": (
             {"sums.ipynb": wrong, "sums (1).ipynb": right},
             "`sums (1).ipynb` and `sums.ipynb`",

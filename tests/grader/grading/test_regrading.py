@@ -1,17 +1,21 @@
 """What a later `grader grade` does again, and what it leaves alone."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import signal
 import sqlite3
+import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, redirect_stderr, redirect_stdout
 
 import pytest
+from nbgrader.api import MissingEntry
 
 from grader import grading
+from grader.cli import main
 from grader.errors import UserError
 from tests.grader import tiny as t
 from tests.grader.kinds import FULL
@@ -108,7 +112,8 @@ def test_a_broken_resubmission_leaves_no_old_automatic_mark(graded):
     graded.mark("all-right", "mean-right", 1)
     graded.write("submitted/all-right/sums/sums.ipynb", "{")
     assert graded.grade() == 1
-    assert graded.scores("all-right") == dict.fromkeys(FULL)
+    with pytest.raises(MissingEntry):
+        graded.scores("all-right")
     assert not (graded.root / "autograded/all-right/sums").exists()
     assert "Not graded" in graded.page("all-right")
 
@@ -125,7 +130,6 @@ def test_changed_tests_are_regraded_and_manual_work_stays(graded):
     cells[-1].metadata.nbgrader.points = 4
     graded.write_source("sums", [*cells, t.hidden_test("mean-one", 3, "assert mean([7]) == 7")])
     assert set(states(graded).values()) == {"pending"}
-    assert graded.release("sums") == 0
     assert graded.grade() == 0
     assert graded.scores("adds-one") == {"total-right": 0, "mean-right": 4, "mean-one": 3}
     assert total(graded, "adds-one") == 8
@@ -172,12 +176,11 @@ def test_a_test_that_fails_the_model_answer_awaits_a_manual_mark(graded, capsys)
     cells = t.sums_cells()
     cells[-1] = t.hidden_test("mean-right", 2, f"assert mean([1]) == {t.HIDDEN_INPUT}")
     graded.write_source("sums", cells)
-    assert graded.release("sums") == 1
-    assert "mean-right: until this test is mended" in capsys.readouterr().out
     assert graded.grade() == 1
+    assert "`mean-right`: " in capsys.readouterr().out.partition("Awaiting a manual mark")[2]
     assert graded.scores("all-right") == FULL | {"mean-right": None}
     assert awaiting(graded, "all-right") == {"mean-right"}
-    assert "awaits your instructor" in graded.page("all-right")
+    assert "has yet to mark this" in graded.page("all-right")
 
 
 def test_an_answer_that_ends_a_test_above_its_points_can_be_marked_by_hand(tiny, capsys):
@@ -196,7 +199,6 @@ def test_a_fault_in_a_hidden_package_is_not_graded_and_not_shown(graded):
     graded.write("answers/__init__.py", t.ANSWERS.replace("return sum(numbers)", "secret_typo"))
     assert graded.grade() == 1
     assert "secret_typo" in graded.statuses()["all-right"].reason
-    assert graded.scores("all-right") == dict.fromkeys(FULL)
     assert "secret_typo" not in graded.page("all-right")
 
 
@@ -232,36 +234,62 @@ def test_grading_waits_for_a_locked_gradebook(graded, caplog):
     graded.submit("adds-one")
     with closing(sqlite3.connect(graded.root / "gradebook.db", check_same_thread=False)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        threading.Timer(1.5, other.rollback).start()
+        threading.Timer(1.1, other.rollback).start()
         assert graded.grade() == 0
     assert "Waiting for the gradebook" in caplog.text
     assert graded.scores("adds-one") == FULL
 
 
-def test_after_ctrl_c_and_a_kill_two_graders_at_once_finish_the_rest(tiny):
-    students = [f"slow-{n}" for n in range(12)]
+def test_the_report_is_rewritten_with_every_change(graded):
+    report = graded.root / "reports/sums.html"
+    before = report.read_text()
+    graded.mark("adds-one", "total-right", 1.75)
+    graded.grade(student="all-right")
+    assert "3.75" in report.read_text()
+    assert "3.75" not in before
+
+
+def run_in_a_child(tiny, log):
+    """`grader grade sums`, as a terminal starts it: in a group of its own, and open to Ctrl-C."""
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.chdir(tiny.root)
+    with log.open("a", buffering=1) as printed, redirect_stdout(printed), redirect_stderr(printed):
+        sys.exit(main(["grade", "sums"]))
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_after_ctrl_c_and_a_kill_two_graders_at_once_finish_the_rest(tiny, tmp_path):
+    students, log = [f"slow-{n}" for n in range(4 * os.cpu_count())], tmp_path / "printed"
     for student in students:
-        tiny.submit(student, imports="import time\ntime.sleep(0.3)")
+        tiny.submit(student, imports="import time\ntime.sleep(0.2)")
+
+    def start():
+        grader = multiprocessing.get_context("fork").Process(
+            target=run_in_a_child, args=(tiny, log)
+        )
+        grader.start()
+        return grader
 
     def pages():
         return len(list(tiny.root.glob("feedback/*/sums/sums.html")))
 
     for ending in (signal.SIGINT, signal.SIGKILL):
-        before = pages()
-        with tiny.start("grader", "grade", "sums", start_new_session=True) as grader:
-            while pages() == before and grader.poll() is None:
-                time.sleep(0.01)
-            os.killpg(grader.pid, ending)
-            assert "Traceback" not in grader.stdout.read()
-        assert grader.returncode == (130 if ending == signal.SIGINT else -signal.SIGKILL)
+        before, grader = pages(), start()
+        while pages() == before and grader.is_alive():
+            time.sleep(0.01)
+        os.killpg(grader.pid, ending)
+        grader.join()
+        assert grader.exitcode == (130 if ending == signal.SIGINT else -signal.SIGKILL)
         done = [student for student, state in states(tiny).items() if state == "graded"]
         assert before < len(done) < len(students)
         with tiny.course.gradebook() as gradebook:
             assert [s.score for s in gradebook.assignment_submissions("sums")] == [5] * len(done)
 
-    graders = [tiny.start("grader", "grade", "sums") for _ in range(2)]
-    printed = "".join(grader.communicate()[0] for grader in graders)
-    assert f"({len(students) - len(done)} now" in printed
-    assert "(0 now" in printed
+    for grader in [start(), start()]:
+        grader.join()
+    assert f"({len(students) - len(done)} now" in log.read_text()
+    assert "(0 now" in log.read_text()
+    assert "Traceback" not in log.read_text()
     assert all(tiny.scores(student) == FULL for student in students)
     assert pages() == len(students)

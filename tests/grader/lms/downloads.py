@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import tarfile
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from grader.cli import main
@@ -20,6 +21,16 @@ def zipped(files, when=(2027, 1, 10, 12, 0, 0)):
         for name, content in files.items():
             entry = name if isinstance(name, ZipInfo) else ZipInfo(name, when)
             archive.writestr(entry, content, ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def tarred(files):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(text.encode())
+            archive.addfile(entry, io.BytesIO(text.encode()))
     return packed.getvalue()
 
 
@@ -45,16 +56,18 @@ def moodle(name, participant, file="work.ipynb"):
     return f"{name}_{participant}_assignsubmission_file/{file}"
 
 
+def extended(until):
+    return f"Submitted for grading - 2 days 1 hour late - Extension granted until: {until}"
+
+
 def worksheet(*rows, maximum="100.00"):
-    """Each row is (participant, name, email, time of submission)."""
+    """Each row is (participant, name, email, time of submission), and perhaps a status."""
+
+    def cells(number, name, email, time, status="Submitted for grading"):
+        return [f"Participant {number}", name, email, status, "", maximum, "Yes", time, "-", ""]
+
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [MOODLE_HEADER]
-        + [
-            [f"Participant {number}", name, email, "Submitted", "", maximum, "Yes", time, "-", ""]
-            for number, name, email, time in rows
-        ]
-    )
+    csv.writer(text, lineterminator="\n").writerows([MOODLE_HEADER, *(cells(*r) for r in rows)])
     return text.getvalue()
 
 

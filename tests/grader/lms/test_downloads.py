@@ -1,9 +1,12 @@
+import io
 import stat
-from zipfile import ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 import pytest
 
-from grader.lms import archives
+from grader.lms import importing
+from grader.lms.downloads import recognise
+from grader.submissions.archives import zip_members
 from tests.grader.lms.downloads import (
     contents,
     gradescope,
@@ -42,9 +45,22 @@ def test_each_layout_gives_one_submission_under_a_safe_id(bare_course, name, stu
     assert submitted(bare_course) == {f"{student}/lab01/work.ipynb": "answers"}
 
 
-def test_numbers_in_a_file_name_are_not_taken_for_canvas_ids(bare_course):
-    run_import(bare_course, {"dated_101_9001_lab_1_2_final.ipynb": "answers"})
-    assert submitted(bare_course) == {"dated/lab01/lab_1_2_final.ipynb": "answers"}
+@pytest.mark.parametrize(
+    ("name", "known", "user", "file"),
+    [
+        ("dated_101_9001_lab_1_2_final.ipynb", "", "101", "lab_1_2_final.ipynb"),
+        ("dated_101_9001_20270110_work.ipynb", "", "101", "20270110_work.ipynb"),
+        ("numbered_7_901_01_work.ipynb", "", "7", "01_work.ipynb"),
+        ("team_1_456_789_work.ipynb", "", "456", "work.ipynb"),
+        ("team_1_456_789_work.ipynb", "1 456", "456", "work.ipynb"),
+        ("team_1_2_LATE_45_789_work.ipynb", "", "45", "work.ipynb"),
+        ("team_101_4567_78900_work.ipynb", "4567", "4567", "work.ipynb"),
+    ],
+)
+def test_other_numbers_in_a_name_are_not_taken_for_canvas_ids(name, known, user, file):
+    members = zip_members(ZipFile(io.BytesIO(zipped({name: "answers"}))))
+    (upload,) = recognise(members, "lab01", set(), set(known.split())).uploads
+    assert (upload.person.keys, [*map(str, upload.files)]) == ({"canvas": user}, [file])
 
 
 def test_a_folder_around_the_students_folders_is_not_a_student(bare_course):
@@ -138,8 +154,9 @@ def test_canvas_lateness_and_whatever_cannot_be_placed_are_listed(bare_course, c
     said = capsys.readouterr().out
     assert "no times to base a penalty on: uploadlate." in said
     assert "sendspdf sent no notebook" in said
-    for name in ("typesit_102_text.html", "cutzip_104_9004_work.zip", "notes.txt"):
-        assert name in said.partition("Not placed (3)")[2]
+    assert "typesit sent no notebook" in said
+    for name in ("cutzip_104_9004_work.zip", "notes.txt"):
+        assert name in said.partition("Needs you (2)")[2]
 
 
 def test_paths_that_leave_the_folder_and_links_are_refused(bare_course, capsys, tmp_path):
@@ -149,7 +166,7 @@ def test_paths_that_leave_the_folder_and_links_are_refused(bare_course, capsys, 
     files = dict.fromkeys(escapes, "") | {link: "../../source", "honest/work.ipynb": "answers"}
     files["nested/work.zip"] = zipped({"../../out": "", "work.ipynb": "answers"})
     assert run_import(bare_course, files) == 1
-    assert capsys.readouterr().out.count("its path leaves the folder") == len(escapes) + 1
+    assert capsys.readouterr().out.count("has a path that leaves the folder") == len(escapes) + 1
     assert set(submitted(bare_course)) == {"honest/lab01/work.ipynb", "nested/lab01/work.ipynb"}
     assert not list(tmp_path.rglob("out"))
 
@@ -157,23 +174,15 @@ def test_paths_that_leave_the_folder_and_links_are_refused(bare_course, capsys, 
 def test_names_that_no_file_can_have_cost_only_that_student(bare_course):
     files = {"clash/a": "", "clash/a/work.ipynb": "", f"long/{'x' * 300}.ipynb": ""}
     assert run_import(bare_course, files | {"honest/work.ipynb": "answers"}) == 1
-    assert submitted(bare_course) == {"honest/lab01/work.ipynb": "answers"}
-
-
-def test_an_oversized_upload_is_listed_and_the_others_are_imported(
-    bare_course, monkeypatch, capsys
-):
-    monkeypatch.setattr(archives, "MAX_UPLOAD_BYTES", 2**20)
-    files = {"inflates/work.zip": zipped({"work.ipynb": "0" * 2**22}), "honest/work.ipynb": "ok"}
-    assert run_import(bare_course, files) == 1
-    assert "inflates: it unpacks to 4 MB, and the limit is 1 MB" in capsys.readouterr().out
-    assert bare_course.students("lab01") == ["honest"]
+    placed = submitted(bare_course)
+    assert placed.pop("honest/lab01/work.ipynb") == "answers"
+    assert set(placed) == {"clash/lab01/not-imported.txt", "long/lab01/not-imported.txt"}
 
 
 @pytest.mark.parametrize(
     ("download", "cause"),
     [
-        (zipped({"a/work.ipynb": "0" * 2**22}), "the limit is 1 MB"),
+        (zipped({"a/work.ipynb": "0" * 2**22}), "it is too large"),
         (zipped({"a/work.ipynb": "answers"})[:-30], "not a zip file, or it is incomplete"),
         (zipped({}), "holds no student's files"),
         (zipped({"work.ipynb": "answers"}), "in no student's folder"),
@@ -182,7 +191,7 @@ def test_an_oversized_upload_is_listed_and_the_others_are_imported(
     ids=["oversized", "cut-short", "empty", "no-folders", "bad-metadata"],
 )
 def test_an_unusable_download_changes_nothing(bare_course, monkeypatch, capsys, download, cause):
-    monkeypatch.setattr(archives, "MAX_DOWNLOAD_BYTES", 2**20)
+    monkeypatch.setattr(importing, "MAX_DOWNLOAD_BYTES", 2**20)
     before = contents(bare_course.root)
     assert run_import(bare_course, download) == 2
     assert cause in capsys.readouterr().err

@@ -1,14 +1,18 @@
 import csv
+import errno
 import io
 import json
+import logging
 import os
 import shutil
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
+from nbgrader.apps import ExportApp
 
 from grader.cli import main
-from tests.grader.lms.downloads import moodle, run_import, worksheet
+from tests.grader.lms.downloads import extended, moodle, run_import, worksheet
 from tests.grader.tiny import WRONG_TOTAL, Tiny
 
 ON_TIME, TWO_DAYS_LATE = "8 January 2027, 5:10 PM", "9 January 2027, 6:00 PM"
@@ -96,8 +100,10 @@ def test_names_stay_text_in_one_cell_under_nbgraders_own_command_too(course):
         gradebook.update_or_create_student("all-right", first_name="=1+1", last_name='A, "Jr"')
     _, sheet = export(course)
     assert column(sheet, "last_name", "first_name")['A, "Jr"'] == "'=1+1"
-    said, _ = course.start("nbgrader", "export", "--assignment=sums").communicate()
-    assert (course.root / "grades.csv").read_bytes() == sheet, said
+    app = ExportApp(log=logging.getLogger(__name__))
+    app.initialize(["--assignment=sums"])
+    app.start()
+    assert (course.root / "grades.csv").read_bytes() == sheet
 
 
 @pytest.mark.parametrize(
@@ -136,7 +142,8 @@ def test_a_moodle_worksheet_is_filled_and_feedback_is_packed_for_its_upload(cour
     assert [*column(sheet, "Identifier", "Grade").values()] == ["100.00", "40.00", "80.00", "", ""]
     with ZipFile(course.root / "marks-feedback.zip") as packed:
         pages = {name.split("_", 1)[1]: packed.read(name) for name in packed.namelist()}
-    assert sorted(pages) == [f"{n}_assignsubmission_file_/sums-sums-feedback.html" for n in "123"]
+    assert sorted(pages) == [f"{n}_assignsubmission_file_/sums-sums-feedback.html" for n in "1234"]
+    assert b"cut short" in pages["4_assignsubmission_file_/sums-sums-feedback.html"]
     assert b"Count again." in pages["2_assignsubmission_file_/sums-sums-feedback.html"]
 
 
@@ -260,4 +267,72 @@ def test_canvas_work_is_blank_until_marked_by_hand_and_its_lateness_is_named(cou
     assert scores(course, "essay")["all-right"] == "4.5"
     assert "with no time and so no penalty: all-right" in capsys.readouterr().out
     with ZipFile(course.root / "marks-feedback.zip") as packed:
-        assert packed.namelist() == ["rightall_LATE_101_9001_essay-essay-feedback.html"]
+        assert packed.namelist() == ["rightall_LATE_101_9001_essay.ipynb"]
+
+
+def test_an_export_that_a_full_disk_stopped_finishes_when_run_again(course, monkeypatch):
+    replace = Path.replace
+    for victim in ("marks.csv", "marks-feedback.zip"):
+
+        def full(draft, path, victim=victim):
+            if path.name == victim:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return replace(draft, path)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "replace", full)
+            assert main(["export", "sums", "-o", f"{victim}-out/marks.csv"]) == 2
+        assert main(["export", "sums", "-o", f"{victim}-out/marks.csv"]) == 1
+        assert sorted(os.listdir(f"{victim}-out")) == ["marks-feedback.zip", "marks.csv"]
+
+
+def test_one_students_regrade_goes_back_alone(course, capsys):
+    status, sheet = export(course, CANVAS.format(*"11111"), "--student", "wrong-total")
+    assert (status, sheet.decode()) == (0, CANVAS.format("1", "5.00", "1", "1", "1"))
+    with ZipFile("marks-feedback.zip") as packed:
+        assert [name.split("_")[1] for name in packed.namelist()] == ["2"]
+    _, sheet = export(course, None, "--student", "wrong-total")
+    assert column(sheet, "student_id", "score") == {"wrong-total": "2"}
+    assert export(course, None, "--student", "wrong-totl") == (2, None)
+    assert "Did you mean wrong-total?" in capsys.readouterr().err
+
+
+def test_the_term_has_a_column_for_each_lab(course, capsys):
+    course.submit("all-right", "essay")
+    course.submit("wrong-total", "essay")
+    course.grade("essay")
+    course.mark("all-right", "tidy", 2, "essay")
+    for _ in range(2):
+        assert main(["export", "-o", "term.csv"]) == 1
+        sheet = Path("term.csv").read_bytes()
+        course.mark("late-upload", "total-empty", 0)
+    assert sheet.decode("utf-8-sig").splitlines() == [
+        "student_id,last_name,first_name,email,essay,sums",
+        "all-right,Right,All,,3,5",
+        "cut-short,Short,Cut,,,",
+        "late-upload,Upload,Late,,,3.2",
+        "sends-nothing,Nothing,Sends,,,",
+        "wrong-total,Total,Wrong,,,2",
+    ]
+    assert "awaits a manual mark (1): wrong-total" in capsys.readouterr().out
+
+    into = ["export", "-o", "term.csv", "--into", "sheet.csv"]
+    course.write("sheet.csv", CANVAS.format(*[""] * 5))
+    assert main(into) == 1
+    filled = CANVAS.replace("7.5", "5.00").format("12.50", "5.00", "8.00", "", "")
+    assert Path("term.csv").read_text() == filled
+
+    course.write("sheet.csv", CANVAS.replace("Essay", "Quiz").format(*[""] * 5))
+    assert main(into) == 1
+    assert "essay is left out" in capsys.readouterr().out
+    course.write("sheet.csv", WORKSHEET)
+    assert main(into) == 2
+
+
+def test_the_worksheet_being_filled_may_bring_an_extension_or_reveal_a_draft(course, capsys):
+    sheet = worksheet(
+        (1, "All Right", "", ON_TIME, "Draft (not submitted)"),
+        (3, "Late Upload", "", TWO_DAYS_LATE, extended("10 January 2027, 5:00 PM")),
+    )
+    assert [*column(export(course, sheet)[1], "Identifier", "Grade").values()] == ["", "100.00"]
+    assert "a draft, says the worksheet" in capsys.readouterr().out

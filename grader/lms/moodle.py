@@ -1,0 +1,76 @@
+"""What Moodle's worksheet adds to its zip: who is who, times, drafts and extensions."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from dateparser.date import DateDataParser
+from nbgrader.api import Gradebook
+
+from grader.errors import UserError
+from grader.labs import Lab
+from grader.lms.downloads import Upload
+from grader.lms.people import participant_kind
+from grader.lms.register import Match, Register
+from grader.lms.rosters import Entry, Roster
+from grader.records.ledger import Ledger
+from grader.submissions.timestamps import DAY_OR_MONTH_FIRST
+
+_CLOCK_TIME = re.compile(r"\d[:.]\d\d")
+_READING = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "RETURN_TIME_AS_PERIOD": True}
+
+
+class Worksheet:
+    """Its times are in the downloader's language, and are taken to be in the course's zone."""
+
+    def __init__(self, roster: Roster, lab: Lab) -> None:
+        self.roster, self.lab, self.kind = roster, lab, participant_kind(lab.name)
+        self.numbered = {e.person.keys.get(self.kind): e for e in roster.entries}
+        self._parser = DateDataParser(settings=_READING)
+
+    def check(self, register: Register) -> None:
+        """A worksheet does not name its assignment, but its participants' numbers do."""
+        imported = {person.keys.get(self.kind) for person in register.students.values()} - {None}
+        if imported.isdisjoint(self.numbered):
+            raise UserError(
+                f"{self.roster.sheet.path} is another assignment's worksheet: none of its "
+                f"participants' numbers came with {self.lab.name}. If it is the right one, and the "
+                "lab was done in groups, import the lab again with this worksheet as --roster."
+            )
+
+    def sender(self, upload: Upload) -> list[Entry]:
+        """The row of whoever sent an upload, if their number and name both agree."""
+        own = self.kind in upload.person.keys and self.numbered.get(upload.person.keys[self.kind])
+        return [own] if own and own.person.could_be_called(upload.person) else []
+
+    def described(self, upload: Upload, entry: Entry) -> Upload:
+        time = self._time(entry, [entry.submitted]) if re.search(r"\d", entry.submitted) else None
+        return replace(upload, time=time, draft=entry.is_draft)
+
+    def grant_extensions(self, gradebook: Gradebook, matches: list[Match]) -> list[str]:
+        """Store the extensions of the rows' students, and return a note if there are any."""
+        ledger, granted = Ledger(gradebook, self.lab), []
+        for entry, match in zip(self.roster.entries, matches, strict=True):
+            # The extension is the one part of a status that has a time of day.
+            parts = list(filter(_CLOCK_TIME.search, re.split(r"\s-\s|\n", entry.status)))
+            if parts and match.student:
+                words = re.split(r"(?<!\d)[:：]", parts[-1])[-1].split()
+                until = self._time(entry, [" ".join(words[i:]) for i in range(len(words))])
+                ledger.extend_until(match.student, until.replace(tzinfo=None))
+                local = until.astimezone(self.lab.course.zone)
+                granted.append(f"{match.student} ({local:%Y-%m-%d %H:%M})")
+        return [f"Extensions from Moodle: {', '.join(granted)}."] if granted else []
+
+    def _time(self, entry: Entry, readings: list[str]) -> datetime:
+        """The first of `readings` that is a date and time."""
+        if DAY_OR_MONTH_FIRST.search(readings[0]):
+            problem = "could have the day or the month first"
+        else:
+            problem = "is not a date and time"
+            for found in map(self._parser.get_date_data, readings):
+                if (time := found.date_obj) and found.period == "time":
+                    return time.replace(tzinfo=time.tzinfo or self.lab.course.zone).astimezone(UTC)
+        raise UserError(
+            f"{self.roster.sheet.path}, row {entry.row + 1}: “{readings[0]}” {problem}. Use the "
+            "worksheet as Moodle wrote it, or write the time like 2027-01-31 17:00."
+        )
