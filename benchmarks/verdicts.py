@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from grader.running import Cell, Job, Settings, run_jobs
 from labkit.checking.answer import Answer
 from labkit.checking.verdict import decide
-from lib.rubrics import lab01
 from lib.rubrics.kit.specimens import define
+from lib.rubrics.lab01.compute_log_p import compute_log_p
 
 ANSWER = """
 import numpy as np
@@ -29,6 +29,7 @@ SLOW = {
     "comprehension": "q = [a @ P @ a for a in A]",
     "comprehension over whitened rows": "q = [z.dot(z) for z in A @ np.linalg.inv(L).T]",
     "apply_along_axis": "q = np.apply_along_axis(lambda a: a @ P @ a, 1, A)",
+    "map": "q = list(map(np.ndarray.dot, A @ P, A))",
     "N×N diagonal": "q = np.diag(A @ P @ A.T)",
 }
 FAST = {
@@ -56,7 +57,7 @@ def busy_cores() -> Iterator[None]:
 
 
 def in_the_notebook(source: str, runs: int) -> Runs:
-    sheet = lab01.compute_log_p.hidden
+    sheet = compute_log_p.hidden
     answer = Answer(define(source, sheet.name), sheet)
     verdicts = [decide(answer, sheet.requirements["fast"]) for _ in range(runs)]
     return [(v.met, v.race.speed_up if v.race else None) for v in verdicts]

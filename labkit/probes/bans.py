@@ -99,7 +99,8 @@ class Watch:
         elif isinstance(value, list | tuple | dict) and len(value) <= LONGEST_SEARCHED:
             parts = list(value.values() if isinstance(value, dict) else value)
         elif callable(value) and not isinstance(value, FunctionType | type):
-            is_own = is_own_class(type(value)) or hasattr(value, "__wrapped__")
+            kind: type = type(value)
+            is_own = is_own_class(kind) or hasattr(value, "__wrapped__")
             return "" if is_own else self._ban_on(value)
         else:
             return ""

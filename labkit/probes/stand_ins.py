@@ -170,7 +170,12 @@ def _right_result(ask: Ask, uses_torch: bool, name: str, member: str, *arguments
             packed = pack(arguments, tensors)
         except Unpackable:
             raise Unanswered from None
-        request = {"name": name, "member": member, "arguments": packed, "derivatives": []}
+        request: dict[str, Any] = {
+            "name": name,
+            "member": member,
+            "arguments": packed,
+            "derivatives": [],
+        }
         # A sampler's seed comes from the student's generator, so that resetting that still shows.
         if uses_torch:
             torch = sys.modules["torch"]
