@@ -45,9 +45,6 @@ class StoredMarks:
     due: datetime | None = None  # with any extension
 
 
-Marks = StoredMarks
-
-
 class Ledger:
     def __init__(self, gradebook: api.Gradebook, lab: Lab) -> None:
         """Make one after `save_cells`: it reads the lab's cells once."""
