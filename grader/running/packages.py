@@ -37,7 +37,7 @@ def course_code(settings: Settings) -> Files:
         return {}
     files: Files = {}
     for name in settings.hidden_packages + settings.student_packages:
-        files |= _read(Path(course, name)) | _read(Path(course, f"{name}.py"))
+        files |= read_package(Path(course, name)) | read_package(Path(course, f"{name}.py"))
     return files
 
 
@@ -45,12 +45,12 @@ def reference_version(settings: Settings, copy: Path | None = None) -> str:
     """A hash of the hidden and student packages and the judging code, wherever they are."""
     digest = hashlib.sha256()
     for root in [*course_packages(settings, copy).values(), Path(__file__).parent]:
-        for name, content in _read(root).items():
+        for name, content in read_package(root).items():
             digest.update(repr((name, len(content))).encode() + content)
     return digest.hexdigest()[:16]
 
 
-def _read(root: Path) -> Files:
+def read_package(root: Path) -> Files:
     """A package or a module, by paths that begin with its name."""
     paths = {path.relative_to(root.parent): path for path in [root, *root.rglob("*")]}
     return {

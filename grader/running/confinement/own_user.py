@@ -9,6 +9,7 @@ import shutil
 import stat
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -69,11 +70,11 @@ def mirror(view: View) -> Path:
             if holds(stamp, state) and os.path.lexists(target):
                 continue
             stamp.unlink(missing_ok=True)
-            remove(target)
             target.parent.mkdir(parents=True, exist_ok=True)
             if path == path.resolve():
                 _reflect(str(path), str(target), {*map(str, inside)}, path not in view.packages)
             else:
+                remove(target)
                 target.symlink_to(os.path.relpath(path.resolve(), path.parent))
             stamp.write_bytes(state)
     return root
@@ -87,13 +88,19 @@ def _state(path: Path) -> bytes:
 
 
 def _reflect(source: str, target: str, secrets: set[str], may_link: bool) -> None:
-    if source in secrets:
-        return
+    """Make `target` like `source`, leaving what is already so: in a container, links are slow."""
     status = os.lstat(source)
     mode = status.st_mode
+    if os.path.lexists(target) and not stat.S_ISDIR(mode & os.lstat(target).st_mode):
+        if may_link and _signature(os.lstat(target)) == _signature(status):
+            return
+        remove(Path(target))
     if stat.S_ISDIR(mode):
-        os.mkdir(target)
-        for name in os.listdir(source):
+        os.makedirs(target, exist_ok=True)
+        names = {name for name in os.listdir(source) if f"{source}/{name}" not in secrets}
+        for name in set(os.listdir(target)) - names:
+            remove(Path(target, name))
+        for name in names:
             _reflect(f"{source}/{name}", f"{target}/{name}", secrets, may_link)
     elif stat.S_ISLNK(mode):
         os.symlink(os.readlink(source), target)
@@ -101,24 +108,26 @@ def _reflect(source: str, target: str, secrets: set[str], may_link: bool) -> Non
         os.mknod(target, mode, status.st_rdev)
         os.chmod(target, 0o666)
     elif stat.S_ISREG(mode):
-        # A link shares its file's permissions, so they must already be the right ones.
-        wanted = 0o5 if mode & stat.S_IXUSR else 0o4
-        if may_link and mode & 0o6007 == wanted and _linked(source, target):
+        _link_or_copy(source, target, mode, may_link)
+
+
+def _signature(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_mode, status.st_size, int(status.st_mtime)
+
+
+def _link_or_copy(source: str, target: str, mode: int, may_link: bool) -> None:
+    # A link shares its file's permissions, so they must already be the right ones.
+    wanted = 0o5 if mode & stat.S_IXUSR else 0o4
+    if may_link and mode & 0o6007 == wanted:
+        with suppress(OSError):  # on another file system
+            os.link(source, target)
             return
-        try:
-            shutil.copyfile(source, target)
-            os.chmod(target, wanted * 0o111)
-        except OSError:
-            if not source.startswith("/sys/"):  # where some files cannot be read
-                raise
-
-
-def _linked(source: str, target: str) -> bool:
     try:
-        os.link(source, target)
+        shutil.copyfile(source, target)
+        os.chmod(target, wanted * 0o111)
     except OSError:
-        return False  # on another file system
-    return True
+        if not source.startswith("/sys/"):  # where some files cannot be read
+            raise
 
 
 def _forget_unused() -> None:

@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -155,6 +155,13 @@ class LocalPool:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._judges.close()
         self._threads.shutdown()
+
+
+def prepare_image(settings: Settings) -> None:
+    """While a container's image is built: make the mirror that the last mechanism would need."""
+    with closing(Judges(settings)) as judges, suppress(CannotConfine):
+        judges.mechanism = MECHANISMS[-1]
+        judges.check()
 
 
 def _cores() -> int:
