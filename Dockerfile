@@ -1,5 +1,5 @@
 # Grades a course folder from any system that has Docker. docs/confinement.md has the command.
-FROM python:3.12-slim
+FROM python:3.11-slim
 
 ENV HOME=/home/grader PATH=/opt/grader/bin:$PATH PIP_NO_CACHE_DIR=1
 COPY . /project
