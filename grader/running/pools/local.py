@@ -134,8 +134,8 @@ class Judges:
 
 class LocalPool:
     def __init__(self, settings: Settings, workers: int | None) -> None:
-        self._workers = workers or _cores()
         self._judges = Judges(settings)
+        self._workers = workers or _cores()
         self._threads = ThreadPoolExecutor(self._workers)
 
     def run(self, jobs: Iterable[Job]) -> Iterator[Result]:
