@@ -65,6 +65,7 @@ class Spawner:
         self._socket.recv(1)
 
     def _run(self, judge: socket.socket) -> None:
+        size = limits.address_space()  # in a new namespace, psutil would measure another process
         try:
             self._mechanism.enter_spawner()
         except OSError as error:
@@ -73,7 +74,7 @@ class Spawner:
         if sys.platform == "linux":
             linux.adopt_orphans()
         judge.send(b" ")
-        size, children = limits.address_space(), set[int]()
+        children: set[int] = set()
         try:
             while (request := socket.recv_fds(judge, _PID_BYTES, 1))[0]:
                 if descriptors := request[1]:

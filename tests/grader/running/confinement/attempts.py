@@ -55,6 +55,7 @@ REFUSED = {
         "held = [tempfile.TemporaryFile() for _ in range(8)]\n"
         "for file in held: file.write(bytes(2**20))"
     ),
+    "use more memory": "len(bytes(320 * 2**20))",
     "hide memory in a file": "os.memfd_create('x')",
     "start many processes": "for _ in range(30): subprocess.Popen(['sleep', '5'])",
     "start many orphans": "for _ in range(30): subprocess.run('sleep 5 &', shell=True, check=True)",
@@ -87,6 +88,7 @@ ALLOWED = {
         "p = multiprocessing.Process(target=add); p.start(); p.join(); assert value.value == 1"
     ),
     "list its libraries": "threadpoolctl.threadpool_info()",
+    "use its memory": "len(bytes(280 * 2**20))",
     "use asyncio": "import asyncio; asyncio.run(asyncio.sleep(0))",
     "hold only its own socket": (
         "modes = [os.fstat(n).st_mode for n in range(99) if libc.fcntl(n, 1) >= 0]\n"
@@ -176,7 +178,13 @@ def attempt_all(folder, packages, cleanup):
     course = places["course"]
     os.environ["GRADER_COURSE"] = str(course)
     before = state(course, packages / "kit")
-    limits = {"processes": 12, "file_mb": 2, "disk_mb": 5, "preload": ("threadpoolctl",)}
+    limits = {
+        "processes": 12,
+        "file_mb": 2,
+        "disk_mb": 5,
+        "memory_mb": 300,
+        "preload": ("threadpoolctl",),
+    }
     names = {"student_packages": ("kit",), "hidden_packages": ("answers",)}
     judges = Judges(Settings(hidden_paths=(str(course),), **names, **limits))
     cleanup.callback(judges.close)
