@@ -69,7 +69,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     gradescope = commands.add_parser("gradescope", help="build a lab's autograder for Gradescope")
     gradescope.add_argument("lab", metavar="LAB")
-    gradescope.add_argument("-o", "--output", type=Path, metavar="ZIP", required=True)
+    job = gradescope.add_mutually_exclusive_group(required=True)
+    job.add_argument("-o", "--output", type=Path, metavar="ZIP")
+    job.add_argument("--run", action="store_true", help="on Gradescope: grade the submission")
 
     new = commands.add_parser("new", help="add a small working lab to edit")
     new.add_argument("lab", metavar="LAB")

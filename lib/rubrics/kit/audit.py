@@ -1,7 +1,6 @@
 """Try an exercise on its own right answers and known mistakes, before students meet it."""
 
 import contextlib
-import io
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -16,13 +15,14 @@ def audit(exercise: Exercise, public: Sheet) -> None:
     """Raise ValueError unless each answer and each mistake gets the verdict that it should."""
     for answer in exercise.answers:
         function = exercise.function(answer)
-        if said := _said(function, public) or _lost(exercise, function):
-            raise ValueError(f"the right answer {answer.__name__} does not pass: {said[0]}")
+        said = _said(function, public) + [f"It fails {n!r}." for n in exercise.unmet(function)]
+        if said:
+            raise ValueError(f"the right answer {answer.__name__} does not pass. {said[0]}")
 
     known = {mistake.message for mistake in exercise.mistakes}
     for mistake in exercise.mistakes:
         function = exercise.function(mistake)
-        if not _lost(exercise, function):
+        if not exercise.unmet(function):
             raise ValueError(
                 f"the mistake {mistake.name} loses no marks. Add an input that shows it."
             )
@@ -43,7 +43,8 @@ def blaming(exercise: Exercise) -> Iterator[None]:
             for name, module in list(sys.modules.items())
             if name.startswith(RUBRICS) and any(v is exercise for v in vars(module).values())
         ]
-        file = next((f for f in files if f.endswith(f"{exercise.name}.py")), files[-1])
+        named = [file for file in files if file.endswith(f"{exercise.name}.py")]
+        file = next(iter(named or files), "The rubric")
         reason = error if type(error) is ValueError else f"{type(error).__name__}: {error}"
         raise ValueError(f"{file}, {exercise.name}: {reason}") from error
 
@@ -51,14 +52,3 @@ def blaming(exercise: Exercise) -> Iterator[None]:
 def _said(function: Any, public: Sheet) -> list[str]:
     outcomes = assess(function, public).values()
     return [finding.message for outcome in outcomes for finding in outcome.findings]
-
-
-def _lost(exercise: Exercise, function: Any) -> list[str]:
-    """Why the first hidden test that fails does so, if any does."""
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            for name in exercise.marks:
-                exercise.require(function, name)
-    except AssertionError as error:
-        return [str(error)]
-    return []

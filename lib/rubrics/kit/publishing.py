@@ -23,11 +23,14 @@ _TEST = re.compile(
 
 def publish(exercises: dict[str, Exercise], folder: Path) -> None:
     """`exercises` are the rubric's, by the names that its tests use. Raises ValueError."""
-    sheets = {}
+    sheets, last_number = {}, 0
     for name, requirements in tested(folder).items():
         if name not in exercises:
             raise ValueError(f"{folder.name} has a test of {name}, but its rubric has no {name}.")
         with blaming(exercise := exercises[name]):
+            if 0 < exercise.number < last_number:
+                raise ValueError(f"the notebook has it after number {last_number}. Mend `number`.")
+            last_number = max(last_number, exercise.number)
             audit(exercise, _as_students_load_it(exercise.public))
             sheets[exercise.name] = _cut_down(exercise.public, requirements)
     with suppress(FileNotFoundError, ValueError):
