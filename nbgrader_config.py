@@ -17,6 +17,12 @@ c.GenerateAssignment.exporter_class = "grader.extensions.Release"
 c.Autograde.exporter_class = "grader.extensions.Grade"
 c.GenerateFeedback.exporter_class = "grader.extensions.Feedback"
 
+# On an exchange, release afresh, and let no odd submission stop the others.
+c.ExchangeFactory.release_assignment = "grader.exchange.ReleaseAssignment"
+c.ExchangeFactory.collect = "grader.exchange.Collect"
+c.ExchangeFactory.release_feedback = "grader.exchange.ReleaseFeedback"
+c.ExchangeFactory.list = "grader.exchange.List"
+
 c.Grader.student_packages = ["labkit"]  # students' code may import these
 c.Grader.hidden_packages = ["lib"]  # only tests may import these
 c.Grader.preload = ["numpy", "torch", "matplotlib.pyplot", "seaborn", "ipywidgets"]

@@ -18,6 +18,7 @@ def release(course: Course, labs: Sequence[str] = ()) -> int:
     releasing.release(course, chosen)
     print(f"Released {', '.join(chosen)}.")
     print(f"Handout: {os.path.relpath(handout.build(course))}")
+    print("For Colab, each lab as one file: standalone/")
     return 0
 
 

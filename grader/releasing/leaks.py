@@ -4,8 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 
-from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
-
 from grader.errors import UserError
 from grader.labs.lab import Lab
 
@@ -19,7 +17,7 @@ _DISTINCTIVE_CHARACTERS = 40
 
 
 def refuse_leaks(lab: Lab) -> None:
-    markers = _markers(lab)
+    markers = lab.options.markers
     secrets = {name: list(_secrets(lab, name, markers)) for name in lab.sources}
     texts = {name: content.decode(errors="replace") for name, content in lab.files.items()}
     for notebook in lab.built:
@@ -38,17 +36,6 @@ def refuse_leaks(lab: Lab) -> None:
                 f"{lab.folder / name} holds a solution or a hidden test, and students would get "
                 "it. Move it away, or add its name to c.CourseDirectory.ignore."
             )
-
-
-def _markers(lab: Lab) -> list[tuple[str, str]]:
-    config = lab.course.config
-    solution, tests = ClearSolutions(config=config), ClearHiddenTests(config=config)
-    scheme = ClearMarkScheme(config=config)
-    return [
-        (solution.begin_solution_delimeter, solution.end_solution_delimeter),
-        (tests.begin_test_delimeter, tests.end_test_delimeter),
-        (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
-    ]
 
 
 def _secrets(lab: Lab, name: str, markers: list[tuple[str, str]]) -> Iterator[str]:
