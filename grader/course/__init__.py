@@ -99,7 +99,9 @@ class Course:
         """Make a folder hold just `files`, with the permissions that nbgrader would give."""
         folder = self.folder(step, lab, student)
         shared = self.coursedir.groupshared
-        write_folder(folder, files, 0o664 if shared else 0o444 if step == "autograded" else 0o644)
+        # Windows cannot replace a file that is read-only.
+        locked = step == "autograded" and os.name == "posix"
+        write_folder(folder, files, 0o664 if shared else 0o444 if locked else 0o644)
         if shared and files:
             for path in (folder.parent, folder, *folder.rglob("*/")):
                 if path.stat().st_uid == os.getuid():

@@ -18,10 +18,10 @@ from grader.running import Settings
 
 class Options(Configurable):
     confine = Bool(Settings.confine).tag(config=True)
-    student_packages = List(Unicode(), Settings.student_packages).tag(config=True)
-    hidden_packages = List(Unicode(), Settings.hidden_packages).tag(config=True)
+    student_packages = List(Unicode(), [*Settings.student_packages]).tag(config=True)
+    hidden_packages = List(Unicode(), [*Settings.hidden_packages]).tag(config=True)
     hidden_paths = List(Unicode()).tag(config=True)
-    preload = List(Unicode(), Settings.preload).tag(config=True)
+    preload = List(Unicode(), [*Settings.preload]).tag(config=True)
     before_release = Unicode().tag(config=True)
     all_cells = Bool(False).tag(config=True)
 
@@ -90,8 +90,8 @@ class Options(Configurable):
     def running(self) -> Settings:
         values = self.trait_values(config=True) | {"hidden_markers": self.markers[1]}
         values["hidden_paths"] = _private_paths(self.course) + self.hidden_paths
-        shared = {f.name: values[f.name] for f in fields(Settings) if f.name in values}
-        return Settings(**{k: tuple(v) if isinstance(v, list) else v for k, v in shared.items()})
+        values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
+        return Settings(**{f.name: values[f.name] for f in fields(Settings) if f.name in values})
 
     @property
     def marking(self) -> dict[str, Any]:

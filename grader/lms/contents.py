@@ -48,10 +48,13 @@ def attempts(upload: Upload, chooser: Chooser) -> list[Upload]:
         for a, b in permutations(work, 2)
         if any(ARCHIVE_FILE.search(path.name) for path in (a, b)) and work[a].came_before(work[b])
     ]
-    answered = {
-        path: chooser.answered(contents(chooser.lab, {path: work[path]})[0])
-        for path in set().union(*pairs)
-    }
+    try:
+        answered = {
+            path: chooser.answered(contents(chooser.lab, {path: work[path]})[0])
+            for path in set().union(*pairs)
+        }
+    except NotGradable:
+        return [upload]
     earlier = {a: work[a] for a, b in pairs if answered[a] and answered[a] <= answered[b]}
     later = {path: member for path, member in upload.files.items() if path not in earlier}
     return [replace(upload, files=files) for files in (later, earlier) if files]

@@ -18,8 +18,6 @@ from grader.submissions.names import defines
 from grader.submissions.saved import NOTEBOOK_FILE, NotGradable, SavedCell, is_notebook, read_cells
 from grader.submissions.unpacking import REFUSAL
 
-__all__ = ["NOTEBOOK_FILE", "Candidate", "Chooser"]
-
 _DOCUMENT = re.compile(r"\.(py|txt|md|html?|pdf|docx?|odt|rtf|url|webloc)$", re.IGNORECASE)
 _NOT_WORK = {*RECEIPTS, REFUSAL, "README.md", "requirements.txt"}
 # The share of a source notebook's features that makes a file plainly or plausibly a copy of it.
@@ -95,6 +93,9 @@ class Chooser:
                 candidate = Candidate(path, read_cells(path, files[path]))
                 self._refuse_if_long(path, candidate.cells)
             except NotGradable as error:
+                # What was once a notebook with cells may be later work than any that is whole.
+                if b'"cell_type"' in files[path]:
+                    raise
                 unreadable.append(str(error))
                 continue
             lab, name = self._origin(candidate)

@@ -206,6 +206,7 @@ def folders(nb):
         "every-lab": ({"sums.ipynb": right, "essay.ipynb": nb("essay")}, FULL),
         "bom-and-crlf": ({"sums.ipynb": "\ufeff" + text.replace("\n", "\r\n")}, FULL),
         "quirks": ({"sums.ipynb": quirky}, FULL),
+        "empty-beside-work": ({"sums.ipynb": right, "Untitled.ipynb": {"cells": []}}, FULL),
         "no-ending": ({"Copy of sums": right}, FULL),
         "saved-by-colab": ({"Copy_of_sums.ipynb": colab}, FULL),
         "signed-blank-beside-work": (
@@ -233,6 +234,10 @@ def folders(nb):
         "truncated-beside-blank": (
             {"sums.ipynb": blank, "mine.ipynb": text[:500]},
             "`mine.ipynb` is cut short",
+        ),
+        "truncated-beside-work": (
+            {"sums.ipynb": wrong, "final.ipynb": text[:500]},
+            "`final.ipynb` is cut short",
         ),
         "empty-file": ({"sums.ipynb": ""}, "is empty"),
         "binary-file": ({"sums.ipynb": b"%PDF-1.7 \xe2\xe3\xcf"}, "not a notebook"),
