@@ -1,0 +1,57 @@
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from scipy import optimize
+
+import lib
+from lib.rubrics.kit import Call, Exercise, Marks, Satisfies
+
+from .log_marginal_likelihood import by_density
+from .shared import BANNED
+
+SETTINGS = "np.hstack([amplitude, lengths, noise])"
+CONDITIONS: dict = {
+    f"{SETTINGS} > 0": "One of your settings is not positive.",
+    f"not close({SETTINGS}, start)": "Your settings have not moved from where they started.",
+    f"abs({SETTINGS} / peak - 1) < 0.05": "Your settings are not all within 5% of the peak.",
+}
+
+
+def waves(rng: Generator, rates: tuple[float, ...] = (1.0,)) -> list[Call]:
+    X = rng.uniform(-4, 4, (40, len(rates))).round(1)
+    y = (3 * np.sin(X * rates).sum(axis=1) + 0.4 * rng.normal(size=40)).round(1)
+    start: Any = np.array(2.0), np.full(len(rates), 1.2), np.array(0.8)
+    inputs = {"X": X, "y": y, "amplitude": start[0], "lengths": start[1], "noise": start[2]}
+    constants = {"start": np.r_[start], "peak": np.r_[lib.fit_kernel(X, y, *start)]}
+    shapes: dict = {"amplitude": None, "lengths": (len(rates),), "noise": None}
+    return [Call(inputs, Satisfies(CONDITIONS, shapes, constants))]
+
+
+def by_differences(X: Any, y: Any, amplitude: Any, lengths: Any, noise: Any) -> Any:
+    def loss(logs: Any) -> float:
+        settings = torch.tensor(logs).exp()
+        return -float(by_density(X, y, settings[0], settings[1:-1], settings[-1]))
+
+    best = np.exp(optimize.minimize(loss, np.log(np.hstack([amplitude, lengths, noise]))).x)
+    return best[0], best[1:-1], best[-1]
+
+
+fit_kernel = Exercise(
+    "fit_kernel",
+    number=4,
+    reference=lib.fit_kernel,
+    marks={
+        "one": Marks("the peak, for one input", waves),
+        "several": Marks("several, left unchanged", lambda rng: waves(rng, (1, 0.5)), ("one",)),
+    },
+    answers=(by_differences,),
+    hints=(
+        "Write a function like `bowl` inside yours. Its point holds the logs of the settings.",
+        "After `.exp()`, entry 0 is the amplitude, `[1:-1]` the lengths and entry −1 the noise.",
+        "The loss is minus the likelihood's log. The result's `.x` holds logs, in a numpy array.",
+    ),
+    tensors=True,
+    banned=BANNED,
+)

@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from numpy.random import Generator
+
+import lib
+from labkit.findings import Array
+from lib.rubrics.kit import Exercise, Marks, numbers
+
+from .rbf_kernel import by_broadcasting as kernel
+from .shared import BANNED, readings
+
+
+def questions(rng: Generator) -> Iterator[dict[str, Array]]:
+    for new, rows, size in [(2, 3, 1), (3, 4, 2), (4, 4, 3), (1, 5, 2)]:
+        yield {"X_new": numbers(rng, new, size)} | readings(rng, rows, size)
+
+
+def repeats(rng: Generator) -> Iterator[dict[str, Array]]:
+    inputs = readings(rng, 4, 2)
+    inputs["X"][1] = inputs["X"][0]
+    yield {"X_new": inputs["X"][:3]} | inputs
+
+
+def by_inverse(X_new: Any, X: Any, y: Any, amplitude: Any, lengths: Any, noise: Any) -> Any:
+    C = kernel(X, X, amplitude, lengths) + noise**2 * torch.eye(len(X), dtype=X.dtype)
+    cross = kernel(X_new, X, amplitude, lengths)
+    W = cross @ C.inverse()
+    return W @ y, kernel(X_new, X_new, amplitude, lengths) - W @ cross.T
+
+
+gp_posterior = Exercise(
+    "gp_posterior",
+    number=2,
+    reference=lib.gp_posterior,
+    returns=("mean", "covariance"),
+    marks={
+        "mean": Marks("the mean", questions, parts=("mean",)),
+        "cov": Marks("the covariance", questions, parts=("covariance",)),
+        "robust": Marks("repeated inputs, left unchanged", repeats, ("cov",), ("covariance",)),
+    },
+    answers=(by_inverse,),
+    hints=(
+        "You need three kernel matrices. Write down the shape of each, and of W.",
+        "Only the readings' matrix gets σ², and only on its diagonal: `torch.eye(len(X))` is I.",
+        "C is symmetric, so K_* C⁻¹ is the transpose of C⁻¹ K_*ᵀ, which `solve` gives.",
+    ),
+    tensors=True,
+    banned=BANNED,
+)

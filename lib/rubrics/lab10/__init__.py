@@ -1,0 +1,5 @@
+"""Where is it now? The Kalman filter."""
+
+from lib.rubrics.kit import gather
+
+gather(__name__)
