@@ -37,3 +37,8 @@ def show(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return show(value.tolist()) if value.size <= 18 else f"an array of shape {value.shape}"
     return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
+def listed(items: list[str], word: str = "and") -> str:
+    """`a`, `a and b`, or `a, b and c`."""
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labkit.checking.sheet import Case, Sheet
-from labkit.findings import NOT_WRITTEN, Finding, show
+from labkit.findings import NOT_WRITTEN, Finding
 from labkit.probes.calls import Trial, observe
 from labkit.probes.interface import probed
 from labkit.probes.notebook import notebook_names
@@ -49,16 +49,8 @@ class Attempt:
     def right(self) -> bool:
         return self.reading is not None and not self.wrong_parts
 
-    def example(self, part: str = "") -> str:
-        """The input, with the student's result beside the right one."""
-        inputs = ", ".join(f"{name} = {show(value)}" for name, value in self.case.inputs.items())
-        text = f"{self.case.call} with {inputs}"
-        if self.reading is None or self.right:
-            return text
-        return f"{text}: {self.case.rule.contrast(part or self.wrong_parts[0], self.reading)}"
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Answer:
     function: Any
     sheet: Sheet

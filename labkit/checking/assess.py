@@ -7,9 +7,9 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 from labkit.checking.answer import Answer, Raised
-from labkit.checking.diagnosis import diagnose
 from labkit.checking.sheet import Requirement, Sheet
 from labkit.checking.verdict import Verdict, decide
+from labkit.diagnosis import diagnose
 from labkit.findings import Finding
 from labkit.probes.notebook import exercises_reached, namespace_of
 from labkit.probes.stand_ins import Ask

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from labkit.findings import Array, Finding
+from labkit.findings import Finding
 from labkit.rules import Reading, Rule
 
 
@@ -40,28 +40,6 @@ class Requirement:
 
 
 @dataclass(frozen=True)
-class Version:
-    """One way to write a term, as its value on each probe. The right way has no message."""
-
-    message: str
-    values: Array
-
-
-@dataclass(frozen=True)
-class Terms:
-    """Probes that tell the terms of a Gaussian log-density apart. The right versions come first.
-
-    The first row of each probe is the mean. `quadratic` is empty for the normaliser alone.
-    """
-
-    probes: tuple[Case, ...]
-    dimensions: Array
-    two_pi: tuple[Version, ...]
-    determinant: tuple[Version, ...]
-    quadratic: tuple[Version, ...]
-
-
-@dataclass(frozen=True)
 class Sheet:
     """All that is needed to check one exercise. It holds no code that solves it."""
 
@@ -72,6 +50,5 @@ class Sheet:
     banned: tuple[str, ...] = ()
     # The input whose rows are handled independently, each giving one entry of the result.
     rows: str = ""
-    terms: Terms | None = None
     # Plain data for the diagnosis, on the public sheet alone.
     clues: dict[str, Any] = field(default_factory=dict)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from labkit.checking.sheet import Case, Requirement, Sheet, Signature, Terms, Version
+from labkit.checking.sheet import Case, Requirement, Sheet, Signature
 from labkit.findings import Array, Finding
 from labkit.rules import Distribution, Ellipse, Satisfies, Statistic, Values
 
@@ -24,7 +24,7 @@ LARGEST_AS_TEXT = 1000
 # Enough for every tolerance. Inputs and constants keep all their digits.
 DIGITS = 9
 
-_SHEET_RECORDS = (Case, Requirement, Sheet, Signature, Terms, Version, Finding)
+_SHEET_RECORDS = (Case, Requirement, Sheet, Signature, Finding)
 _RULE_RECORDS = (Distribution, Ellipse, Satisfies, Statistic, Values)
 _RECORDS: dict[str, Any] = {record.__name__: record for record in _SHEET_RECORDS + _RULE_RECORDS}
 _ROUNDED_FIELDS = ("readings", "quantiles")
@@ -107,7 +107,7 @@ def _decode(value: Any) -> Any:
     kind = value.get("$")
     if kind == "array":
         return _decode_array(value)
-    if kind in _RETIRED and kind not in _RECORDS:
+    if kind in _RETIRED:
         return None
     items = {key: _decode(item) for key, item in value.items()}
     if kind is None:

@@ -38,7 +38,7 @@ class Rule(Protocol):
 def unpack(output: Any, names: Sequence[str]) -> Reading:
     """The output as one array for each name."""
     if output is None:
-        raise Unreadable("not-implemented", "Your function returns None. Is its `return` missing?")
+        raise Unreadable("no-return", "Your function returns None: it ends without a `return`.")
     if len(names) == 1:
         items = [output]
     elif (
@@ -49,7 +49,7 @@ def unpack(output: Any, names: Sequence[str]) -> Reading:
         raise Unreadable("shape", f"Return {len(names)} things, in this order: {', '.join(names)}.")
     for name, item in zip(names, items, strict=True):
         if isinstance(item, str) and item == "complex":
-            message = f"Your {name} is complex. Look for a root or a power of a negative number."
+            message = f"Your {name} is complex, where it should be real."
             raise Unreadable("mismatch", message)
         if not (isinstance(item, np.ndarray | np.floating) and item.dtype.kind == "f"):
             what = f"of type `{item}`" if isinstance(item, str) else "a collection of unlike things"
@@ -57,23 +57,8 @@ def unpack(output: Any, names: Sequence[str]) -> Reading:
     return {name: np.asarray(item) for name, item in zip(names, items, strict=True)}
 
 
-def shape_message(
-    name: str, got: tuple[int, ...], wanted: tuple[int, ...], sums: bool = True
-) -> str:
-    """Both shapes, and a likely cause. Without `sums`, none is sought in a sum."""
-
+def shape_message(name: str, got: tuple[int, ...], wanted: tuple[int, ...]) -> str:
     def described(shape: tuple[int, ...]) -> str:
         return f"an array of shape {shape}" if shape else "a single number"
 
-    message = f"Your {name} is {described(got)}, where it should be {described(wanted)}."
-    if got == wanted[::-1]:
-        return f"{message} The axes are the wrong way round."
-    if tuple(size for size in got if size != 1) == wanted:
-        return f"{message} Drop the axes of length 1."
-    if len(wanted) == 1 and wanted[0] > 1 and got == wanted * 2:
-        return f"{message} You pair every row with every row; only a row with itself is needed."
-    if sums and len(got) > len(wanted):
-        return f"{message} A sum is missing, or an elementwise `*` stands for a matrix product."
-    if sums and len(got) < len(wanted):
-        return f"{message} Does a sum run over too many axes, or a loop keep only one result?"
-    return message
+    return f"Your {name} is {described(got)}, where it should be {described(wanted)}."

@@ -52,7 +52,7 @@ class Distribution:
         parts = unpack(output, list(self.shapes))
         for name, shape in self.shapes.items():
             if parts[name].shape != shape:
-                raise Unreadable("shape", shape_message(name, parts[name].shape, shape, sums=False))
+                raise Unreadable("shape", shape_message(name, parts[name].shape, shape))
             if not np.isfinite(parts[name]).all():
                 raise Unreadable("mismatch", f"There is nan or inf in your {name}.")
         scope = {"np": np, **self.constants, **parts}

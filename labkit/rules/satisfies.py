@@ -101,7 +101,7 @@ def _check_shape(name: str, got: tuple[int, ...], shape: tuple[int | None, ...])
         raise Unreadable("shape", f"Your {name} has shape {got}, where it needs {wanted_text}.")
     wanted = tuple(got[axis] if size is None else size for axis, size in enumerate(shape))
     if got != wanted:
-        raise Unreadable("shape", shape_message(name, got, wanted, sums=False))
+        raise Unreadable("shape", shape_message(name, got, wanted))
 
 
 def _holds(condition: str, scope: dict[str, Any]) -> bool:

@@ -55,9 +55,9 @@ class Values:
 
     def _relation(self, got: Array, wanted: Array) -> str:
         if np.isnan(got).any():
-            return "contains nan. Look for the log or the root of a negative number, or for 0/0."
+            return "contains nan."
         if np.isinf(got).any():
-            return "is infinite. Look for the log of 0, a division by 0, or an overflow."
+            return "is infinite."
         if got.ndim > 1 and self.alike(got.mT, wanted):
             return "is the transpose of the right one."
         # Any two numbers have a ratio and a difference; it takes several to make a pattern.

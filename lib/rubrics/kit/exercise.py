@@ -12,10 +12,11 @@ import numpy as np
 from numpy.random import Generator
 
 from labkit.checking.answer import Answer
-from labkit.checking.sheet import Case, Requirement, Sheet, Signature, Terms
+from labkit.checking.sheet import Case, Requirement, Sheet, Signature
 from labkit.findings import Finding
 from labkit.rules import Rule, Satisfies, Values
 from lib.rubrics.kit import marking
+from lib.rubrics.kit.clues import clues
 from lib.rubrics.kit.specimens import RUBRICS, Mistake, cell_source, define, free_names
 
 PUBLIC_SEED, HIDDEN_SEED = 1, 271_828_182_845
@@ -79,7 +80,6 @@ class Exercise:
     rows: str = ""
     # Accepted and not needed, like `Call.given`.
     builds_on: Any = None
-    terms: Callable[["Exercise"], Terms] | None = None
     # Short for a first requirement called "right", with these calls.
     inputs: Calls | None = None
     # Its place in the notebook. An exercise with a higher number never counts as an earlier one.
@@ -133,8 +133,7 @@ class Exercise:
             name: replace(requirement, signatures=tuple(self._signatures(sheet, requirement)))
             for name, requirement in sheet.requirements.items()
         }
-        terms = self.terms(self) if self.terms else None
-        return replace(sheet, requirements=requirements, terms=terms)
+        return replace(sheet, requirements=requirements, clues=clues(self, sheet))
 
     def sheet(self, seed: int) -> Sheet:
         # Changing an input costs the marks of one requirement only.

@@ -12,7 +12,6 @@ from numpy.random import Generator
 import lib
 from labkit.findings import Array
 from lib.rubrics.kit import Call, Exercise, Marks, Mistake, numbers
-from lib.rubrics.kit.density_terms import density_terms
 
 from .shared import (
     BANNED,
@@ -116,5 +115,4 @@ compute_log_p = Exercise(
     tolerance=TOLERANCE,
     banned=BANNED,
     rows="X",
-    terms=density_terms,
 )

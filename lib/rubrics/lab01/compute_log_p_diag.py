@@ -11,7 +11,6 @@ from numpy.random import Generator
 import lib
 from labkit.findings import Array
 from lib.rubrics.kit import Call, Exercise, Marks, Mistake
-from lib.rubrics.kit.density_terms import density_terms
 
 from .shared import (
     BANNED,
@@ -89,5 +88,4 @@ compute_log_p_diag = Exercise(
     tolerance=TOLERANCE,
     banned=BANNED,
     rows="X",
-    terms=partial(density_terms, diagonal=True),
 )

@@ -7,7 +7,6 @@ import numpy as np
 import lib
 from labkit.findings import Array
 from lib.rubrics.kit import Exercise, Marks, Mistake
-from lib.rubrics.kit.density_terms import density_terms
 
 from .shared import (
     BANNED,
@@ -55,5 +54,4 @@ compute_log_p_loop = Exercise(
     tolerance=TOLERANCE,
     banned=BANNED,
     rows="X",
-    terms=density_terms,
 )

@@ -8,7 +8,6 @@ import numpy as np
 import lib
 from labkit.findings import Array
 from lib.rubrics.kit import Call, Exercise, Marks, Mistake, covariance
-from lib.rubrics.kit.density_terms import density_terms
 
 from .shared import (
     BANNED,
@@ -72,5 +71,4 @@ log_normalizer = Exercise(
     ),
     tolerance=TOLERANCE,
     banned=BANNED,
-    terms=density_terms,
 )

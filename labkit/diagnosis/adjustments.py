@@ -1,0 +1,274 @@
+"""Edits that do something more to an expression's value, such as transposing or halving it.
+
+They need no compiling, and only those that suit the value are offered.
+"""
+
+import ast
+import operator
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from labkit.diagnosis.edit import Adjustment, Edit, Scene
+from labkit.diagnosis.program import Program
+
+SIGN = "sign", "{} has the wrong sign."
+HALF = "factor", "{} is twice what it should be here: a factor is missing, or is one too many."
+DOUBLE = "factor", "{} is half what it should be here: a factor is missing, or is one too many."
+FACTOR = "factor", "{} is off by a constant factor."
+OFF_BY_ONE = "off-by-one", "{} is off by one."
+TRANSPOSE = "transpose", "{} is the wrong way round here: it needs a transpose."
+INVERSE = "inverse", "{} stands where its inverse belongs."
+RECIPROCAL = "inverse", "{} is upside down: it stands where its reciprocal belongs."
+ROOT = "power", "{} stands where its square root belongs."
+SQUARE = "power", "{} stands where its square belongs."
+LOG = "not-log", "{} stands where its log belongs."
+EXP = "log", "{} is a log, and is used here as if it were not."
+NO_SUM = "sum", "{} is not added up over an axis that should be gone by here."
+AXIS = "axis", "{} does not line up with what it is combined with: it lacks an axis of length 1."
+EXTRA_AXIS = "axis", "{} has an axis too many."
+DIAGONAL = "diagonal", "{} is a whole matrix, where only its diagonal belongs."
+VECTOR = "diagonal", "{} is a vector, where a diagonal matrix belongs."
+TRIANGLE = "triangle", "{} is a whole matrix, where only one triangle of it belongs."
+FACTORISE = "matrix-factor", "{} is the matrix itself, where a factor of it belongs."
+ONE_FACTOR = "matrix-factor", "{} is only a factor of the matrix that belongs here."
+NUMBER = "determinant", "{} is a whole matrix, where one number computed from it belongs."
+ORDER = "order", "The entries of {} are in the wrong order."
+TENSOR = "type", "{} is not a tensor of floats, and one is needed here."
+ARRAY = "type", "{} is a Python sequence, where an array is needed."
+PLAIN = "type", "{} is not the type of number that is needed here."
+UNCALLED = "call", "{} is a function, and you use it without calling it."
+PICK = "index", "{} holds several things, and only one of them belongs here."
+SHARED = "shared-array", "{} is changed in place afterwards, and other code sees the change."
+NORMALISE = "normalise", "{} is never scaled to the right total or length."
+
+
+def _library(value: Any) -> Any:
+    return sys.modules["torch"] if hasattr(value, "detach") else np
+
+
+def library_function(name: str, *arguments: Any) -> Callable[[Any], Any]:
+    """A function that numpy and torch both have."""
+    return lambda value: operator.attrgetter(name)(_library(value))(value, *arguments)
+
+
+def _transposed(value: Any) -> Any:
+    return value.swapaxes(-1, -2)
+
+
+def _diagonal_matrix(value: Any) -> Any:
+    return value[..., None] * _library(value).eye(value.shape[-1])
+
+
+def _tensor(value: Any) -> Any:
+    torch = sys.modules["torch"]
+    if isinstance(value, list | tuple) and hasattr(value[0], "detach"):
+        return torch.stack(list(value))
+    return torch.as_tensor(value).to(torch.get_default_dtype())
+
+
+Change = tuple[tuple[str, str], float, Callable[[Any], Any]]
+
+# For a whole product, since scaling any one of its factors comes to the same.
+_SCALINGS: list[Change] = [
+    (SIGN, 1.6, operator.neg),
+    (HALF, 1.6, lambda x: x / 2),
+    (DOUBLE, 1.8, lambda x: x * 2),
+    (FACTOR, 3.2, lambda x: x / -2),
+    (FACTOR, 3.4, lambda x: x * -2),
+    (FACTOR, 4.0, lambda x: x / 4),
+    (FACTOR, 4.0, lambda x: x * 4),
+]
+_SHIFTS: list[Change] = [
+    (OFF_BY_ONE, 2.2, lambda x: x + 1),
+    (OFF_BY_ONE, 2.2, lambda x: x - 1),
+    (("complement", "{} stands where its complement belongs."), 2.8, lambda x: 1 - x),
+]
+_OF_NUMBERS: list[Change] = [
+    (ROOT, 2.0, lambda x: x**0.5),
+    (SQUARE, 2.0, lambda x: x**2),
+    (LOG, 2.0, library_function("log")),
+    (EXP, 2.6, library_function("exp")),
+    (RECIPROCAL, 2.3, lambda x: 1 / x),
+    (("absolute-value", "{} can be negative, and its sign should not count."), 4.0, abs),
+]
+_OF_VECTORS: list[Change] = [
+    (AXIS, 2.2, lambda x: x[..., None]),
+    (AXIS, 2.4, lambda x: x[..., None, None]),
+    (AXIS, 2.4, lambda x: x[..., None, :]),
+    (AXIS, 3.2, lambda x: x[None]),
+    (NO_SUM, 2.3, lambda x: x.sum(-1)),
+    (VECTOR, 2.4, _diagonal_matrix),
+    (("product", "The entries of {} are never multiplied together."), 3.4, lambda x: x.prod(-1)),
+    (("mean", "The entries of {} are never averaged."), 3.6, lambda x: x.mean(0)),
+    (ORDER, 3.4, library_function("flip", (-1,))),
+    (PICK, 3.6, lambda x: x[0]),
+    (PICK, 3.8, lambda x: x[-1]),
+    (EXTRA_AXIS, 3.0, lambda x: x.squeeze(-1)),
+    (SHARED, 3.0, lambda x: x + 0),
+    (NORMALISE, 3.2, lambda x: x / x.sum(-1)[..., None]),
+]
+_OF_MATRICES: list[Change] = [
+    (TRANSPOSE, 1.4, _transposed),
+    (NO_SUM, 2.5, lambda x: x.sum(0)),
+    (NO_SUM, 2.8, lambda x: x.sum((-2, -1))),
+    (AXIS, 3.0, lambda x: x[:, None]),
+    (EXTRA_AXIS, 3.0, lambda x: x.squeeze()),
+    (NORMALISE, 3.4, lambda x: x / (x**2).sum(-1)[..., None] ** 0.5),
+    (("centre", "{} is never centred."), 3.2, lambda x: x - x.mean(0)),
+]
+_OF_SQUARE_MATRICES: list[Change] = [
+    (INVERSE, 1.7, library_function("linalg.inv")),
+    (DIAGONAL, 2.6, lambda x: x.diagonal(0, -2, -1)),
+    (FACTORISE, 2.6, library_function("linalg.cholesky")),
+    (ONE_FACTOR, 3.0, lambda x: x @ _transposed(x)),
+    (TRIANGLE, 2.8, library_function("tril")),
+    (TRIANGLE, 2.8, library_function("tril", -1)),
+    (NUMBER, 3.0, library_function("linalg.det")),
+    (NUMBER, 3.2, lambda x: x.diagonal(0, -2, -1).sum(-1)),
+]
+_OF_SEQUENCES: list[Change] = [
+    (PICK, 2.0, lambda x: x[0]),
+    (PICK, 2.0, lambda x: x[1]),
+    (PICK, 2.6, lambda x: x[-1]),
+    (ARRAY, 2.4, np.array),
+    (ORDER, 3.0, lambda x: x[::-1]),
+]
+
+
+def adjustments(program: Program, scene: Scene, tensors: bool) -> Iterator[Edit]:
+    """The adjustments that suit the values of a run."""
+    for node in program.expressions:
+        if node in scene.latest:
+            for (code, message), cost, change in _changes(program, node, scene, tensors):
+                yield Edit(node, code, message, cost, adjusted={node: _alone(change)})
+
+
+def combinations(program: Program, scene: Scene) -> Iterator[Edit]:
+    """Edits that bring in a size, an argument or an earlier value that an expression leaves out."""
+    others = list(_other_values(program, scene))
+    for node in program.expressions:
+        value = scene.latest.get(node)
+        if not is_numeric(value):
+            continue
+        for description, cost, fetch in others:
+            other = fetch(scene)
+            if other is value and np.ndim(value):
+                continue
+            for kind, extra, operation in _operations(program, node, value, other):
+                message = f"{{}} {kind[1]} {description}."
+                adjusted: dict[ast.AST, Adjustment] = {node: partial(_combine, operation, fetch)}
+                yield Edit(node, kind[0], message, cost + extra, adjusted=adjusted)
+
+
+def is_numeric(value: Any) -> bool:
+    return type(value) in (int, float) or isinstance(getattr(value, "shape", None), tuple)
+
+
+def is_part_of(program: Program, node: ast.AST, *operators: type) -> bool:
+    """Whether a node is an operand of one of these operators."""
+    parent = program.parent[node]
+    return isinstance(parent, ast.BinOp | ast.UnaryOp) and isinstance(parent.op, operators)
+
+
+def _is_factor(program: Program, node: ast.AST) -> bool:
+    return is_part_of(program, node, ast.Mult, ast.Div, ast.MatMult, ast.USub)
+
+
+def _changes(program: Program, node: ast.AST, scene: Scene, tensors: bool) -> Iterator[Change]:
+    value = scene.latest[node]
+    if isinstance(value, list | tuple):
+        yield from _OF_SEQUENCES if not isinstance(node, ast.Tuple) else ()
+        yield from [(TENSOR, 2.2, _tensor)] if tensors else ()
+    elif callable(value):
+        yield UNCALLED, 1.5, lambda function: function()
+    if not is_numeric(value):
+        return
+    if tensors and not (hasattr(value, "detach") and value.is_floating_point()):
+        yield TENSOR, 2.0, _tensor
+    yield from () if _is_factor(program, node) else _SCALINGS
+    if isinstance(node, ast.Constant):
+        return
+    yield from () if is_part_of(program, node, ast.Add, ast.Sub) else _SHIFTS
+    yield from _OF_NUMBERS
+    shape = getattr(value, "shape", ())
+    if not shape:
+        yield from [(PLAIN, 3.0, int), (PLAIN, 3.0, float)]
+        yield from [(AXIS, 3.0, lambda x: x[..., None, None])] if hasattr(value, "ndim") else []
+    yield from _OF_VECTORS if shape else ()
+    yield from _OF_MATRICES if len(shape) > 1 else ()
+    yield from _OF_SQUARE_MATRICES if len(shape) > 1 and shape[-1] == shape[-2] else ()
+
+
+def _alone(change: Callable[[Any], Any]) -> Adjustment:
+    return lambda value, _: change(value)
+
+
+def _combine(operation: Any, fetch: Callable[[Scene], Any], value: Any, scene: Scene) -> Any:
+    return operation(value, fetch(scene))
+
+
+Fetch = Callable[[Scene], Any]
+
+
+def _other_values(program: Program, scene: Scene) -> Iterator[tuple[str, float, Fetch]]:
+    """What else is at hand: its description, how unlikely it is to be left out, and its value."""
+    sizes = set()
+    read = {node.id for node in program.expressions if isinstance(node, ast.Name)}
+    for name, whole in scene.inputs.items():
+        for item in range(len(whole)) if isinstance(whole, tuple) else [None]:
+            fetch = partial(_input, name, item)
+            if not is_numeric(value := fetch(scene)):
+                continue
+            yield f"`{name}`", 3.6 if name in read else 2.4, fetch
+            for axis in (-1, 0) if np.ndim(value) else ():
+                if value.shape[axis] not in sizes:
+                    sizes.add(value.shape[axis])
+                    yield "the size of the input", 3.2, partial(_size, fetch, axis)
+    for node in program.statements:
+        if isinstance(node, ast.Assign) and is_numeric(scene.latest.get(node.value)):
+            target = program.text(node.targets[0])
+            is_used = target in read or not isinstance(node.targets[0], ast.Name)
+            yield f"your `{target}`", 4.4 if is_used else 2.4, partial(_latest, node.value)
+
+
+def _input(name: str, item: int | None, scene: Scene) -> Any:
+    return scene.inputs[name] if item is None else scene.inputs[name][item]
+
+
+def _size(fetch: Fetch, axis: int, scene: Scene) -> int:
+    return int(fetch(scene).shape[axis])
+
+
+def _latest(node: ast.AST, scene: Scene) -> Any:
+    return scene.latest[node]
+
+
+_TERM = "term-missing", "lacks a term that involves"
+_FACTOR = "factor", "lacks a factor or a divisor that involves"
+_PRODUCT = "product-missing", "lacks a matrix product that involves"
+_REPLACED = "wrong-value", "is not the value that belongs here. Look again at the part played by"
+
+
+def _operations(
+    program: Program, node: ast.AST, value: Any, other: Any
+) -> Iterator[tuple[tuple[str, str], float, Callable[[Any, Any], Any]]]:
+    mine, theirs = getattr(value, "shape", ()), getattr(other, "shape", ())
+    if mine == theirs and (type(value) is int) <= (type(other) is int):
+        yield _REPLACED, -0.2, lambda _, new: new
+    if isinstance(node, ast.Constant):
+        return
+    lines_up = mine[len(mine) - len(theirs) :] == theirs
+    if lines_up and not is_part_of(program, node, ast.Add, ast.Sub):
+        yield _TERM, 0.0, operator.add
+        yield _TERM, 0.0, operator.sub
+    if (lines_up or not mine) and not _is_factor(program, node):
+        yield _FACTOR, 0.1, operator.mul
+        yield _FACTOR, 0.1, operator.truediv
+    if len(theirs) > 1 and mine:
+        yield _PRODUCT, 0.6, operator.matmul
+        yield _PRODUCT, 0.6, lambda x, matrix: x @ _transposed(matrix)
+        yield _PRODUCT, 0.6, lambda x, matrix: matrix @ x

@@ -1,0 +1,85 @@
+"""All the edits worth trying on an answer, the likeliest first."""
+
+import ast
+from collections.abc import Collection, Iterable, Iterator
+
+from labkit.diagnosis.adjustments import adjustments
+from labkit.diagnosis.calls import call_edits
+from labkit.diagnosis.edit import Edit
+from labkit.diagnosis.program import Program
+from labkit.diagnosis.rewrites import rewrites
+from labkit.diagnosis.sandbox import Run
+from labkit.diagnosis.statements import statement_edits
+
+# What is added to an edit's cost for the place where it is made.
+INSIDE_RIGHT_STEP, AT_RIGHT_STEP, OTHER_CELL, OUTSIDE_REGION, REPEATED = 1.2, 0.3, 1.5, 1.0, 0.9
+
+
+def single_edits(program: Program, run: Run, tensors: bool) -> list[Edit]:
+    """The edits of code that ran, and each of the likely ones made wherever its text recurs."""
+    edits = [*rewrites(program, run.scene), *call_edits(program), *statement_edits(program)]
+    edits += adjustments(program, run.scene, tensors)
+    ran = {program.statement_of(node) for node in [*run.scene.latest, run.stopped_at] if node}
+    idle = {
+        s for s in program.statements if s not in ran and isinstance(s, ast.Return | ast.Assign)
+    }
+    edits = [e for e in edits if isinstance(e.node, ast.stmt) or _statement(program, e) not in idle]
+    return edits + list(_repeated(program, edits))
+
+
+def _statement(program: Program, edit: Edit) -> ast.AST:
+    return program.statement_of(edit.node)
+
+
+def _repeated(program: Program, edits: list[Edit]) -> Iterator[Edit]:
+    by_target: dict[ast.AST, list[Edit]] = {}
+    for edit in edits:
+        by_target.setdefault(next(iter(edit.rewritten or edit.adjusted)), []).append(edit)
+    by_text: dict[str, list[list[Edit]]] = {}
+    for target, made in by_target.items():
+        if not isinstance(target, ast.stmt):
+            by_text.setdefault(program.text(target), []).append(made)
+    for places in by_text.values():
+        alike: dict[tuple[str, int], list[Edit]] = {}
+        for made in places if len(places) > 1 else ():
+            seen: dict[str, int] = {}
+            for edit in made:
+                seen[edit.message] = seen.get(edit.message, 0) + 1
+                alike.setdefault((edit.message, seen[edit.message]), []).append(edit)
+        for first, *rest in alike.values():
+            if rest and first.cost < 2.7:
+                yield Edit(
+                    first.node,
+                    first.code,
+                    f"{first.message} The same slip comes again further on.",
+                    first.cost + REPEATED,
+                    {k: v for edit in [first, *rest] for k, v in edit.rewritten.items()},
+                    {k: v for edit in [first, *rest] for k, v in edit.adjusted.items()},
+                )
+
+
+def penalties(
+    program: Program, right: Collection[ast.AST], region: Collection[ast.AST] = ()
+) -> dict[ast.AST, float]:
+    """How much less likely a slip is at each node, given the expressions with right values."""
+    computed = {node for node in right if isinstance(node, ast.Call | ast.BinOp)}
+    extra: dict[ast.AST, float] = {}
+    for node, home in program.home.items():
+        cost = OTHER_CELL if home.filename != program.answer.filename else 0.0
+        if not computed.isdisjoint(program.ancestors(node)):
+            cost += INSIDE_RIGHT_STEP
+        elif node in computed:
+            cost += AT_RIGHT_STEP
+        if region and isinstance(node, ast.expr) and node not in region:
+            cost += OUTSIDE_REGION
+        extra[node] = cost
+    return extra
+
+
+def in_order(edits: Iterable[Edit], extra: dict[ast.AST, float]) -> list[tuple[float, Edit]]:
+    """Each edit with its cost at its place, the cheapest first."""
+    ranked = [
+        (edit.cost + min(extra[node] for node in [*edit.rewritten, *edit.adjusted]), edit)
+        for edit in edits
+    ]
+    return sorted(ranked, key=lambda pair: pair[0])

@@ -1,0 +1,170 @@
+"""Look into one failed requirement with every method, and keep the most telling finding."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from labkit.checking.answer import Answer, Attempt
+from labkit.checking.sheet import Requirement
+from labkit.diagnosis import laws, places, terms, watching
+from labkit.diagnosis.errors import explain_error
+from labkit.diagnosis.examples import example
+from labkit.diagnosis.goal import Goal
+from labkit.diagnosis.known import known_mistakes
+from labkit.diagnosis.safety import is_harmless
+from labkit.diagnosis.sandbox import Sandbox
+from labkit.diagnosis.search import Found, Search
+from labkit.diagnosis.steps import known_steps
+from labkit.findings import Finding
+from labkit.rules import Distribution
+
+# For one check, in the sandbox's units of work. The failed requirements share it.
+BUDGET = 1_000_000
+UNPLACED = "Your function is right on ordinary inputs, but not on the one below."
+
+
+class Inquiry:
+    """`sandbox` is None if the answer's source is not to be had."""
+
+    def __init__(
+        self,
+        answer: Answer,
+        requirement: Requirement,
+        attempts: list[Attempt],
+        sandbox: Sandbox | None,
+    ) -> None:
+        self.sheet, self.requirement = answer.sheet, requirement
+        self.attempts, self.sandbox = attempts, sandbox
+        self.name = next(n for n, r in self.sheet.requirements.items() if r is requirement)
+
+    def findings(self) -> list[Finding]:
+        failed = [attempt for attempt in self.attempts if not attempt.right]
+        if ordinary := [attempt for attempt in failed if not attempt.case.blame]:
+            return self._of_ordinary_cases(ordinary)
+        first: dict[Finding | None, Attempt] = {}
+        for attempt in failed:
+            first.setdefault(attempt.case.blame, attempt)
+        return [found for attempt in first.values() for found in self._of_blamed_case(attempt)]
+
+    def _of_ordinary_cases(self, failed: list[Attempt]) -> list[Finding]:
+        known = known_mistakes(self.attempts, self.requirement.signatures)
+        explained = {part for _, parts in known for part in parts}
+        listed = [
+            replace(finding, example=self._example(failed, parts))
+            for signature, parts in known
+            for finding in signature.findings
+        ]
+        # A mistake matches only if it stops on the same cases, so it explains those errors too.
+        left = [a for a in failed if not explained.issuperset(a.wrong_parts)] if known else failed
+        if left and not known:
+            return [replace(f, example=self._example(left)) for f in self._general(left)]
+        if left:
+            part = next(part for part in left[0].wrong_parts if part not in explained)
+            general = self._without_search(left[0], part, Found())
+            return listed + [replace(f, example=self._example(left, {part})) for f in general]
+        mends = self._search(failed[0], thorough=False).mends
+        if self.sandbox and len(listed) == len(mends) == 1:
+            return [self.sandbox.program.pointing(listed[0], mends[0].edits[0].node)]
+        return listed
+
+    def _general(self, failed: list[Attempt]) -> list[Finding]:
+        attempt = failed[0]
+        is_undefined = attempt.error and attempt.error.type == "NameError"
+        found = Found() if is_undefined else self._search(attempt)
+        if not (self.sandbox and found.mends):
+            parts = attempt.wrong_parts or [""]
+            each = (f for part in parts for f in self._without_search(attempt, part, found))
+            return list(dict.fromkeys(each))
+        first, *more = places.of_mends(self.sandbox.program, found.mends)
+        if symptom := self._symptom(attempt):
+            return [
+                replace(first, code=symptom.code, message=f"{first.message} {symptom.message}"),
+                *more,
+            ]
+        named = [f for part in attempt.wrong_parts for f in self._misweighted(part)]
+        if len(named) == 1 and not more:
+            return [replace(first, message=f"{first.message} {named[0].message}")]
+        return [first, *more]
+
+    def _without_search(self, attempt: Attempt, part: str, found: Found) -> list[Finding]:
+        """What can be said when no edit mends the answer, or none could be tried."""
+        symptom = self._symptom(attempt)
+        placed = places.of_transplant(self.sandbox.program, found) if self.sandbox else None
+        if symptom and placed and placed.where not in symptom.where:
+            return [
+                replace(placed, code=symptom.code, message=f"{placed.message} {symptom.message}")
+            ]
+        if symptom:
+            return [symptom]
+        if named := self._misweighted(part):
+            return named
+        right = terms.known_sum(self.sheet, self.name, part)
+        unmatched = terms.unmatched(right, self.sandbox) if right and self._may_edit else None
+        telling = [finding for finding in (placed, unmatched) if finding]
+        if telling:
+            return [min(telling, key=lambda finding: len(finding.where) or 50)]
+        assert attempt.reading
+        rule = attempt.case.rule
+        if isinstance(rule, Distribution):
+            return [laws.what_is_off(rule, attempt.output, attempt.reading)]
+        return [rule.explain(part, attempt.reading)]
+
+    def _symptom(self, attempt: Attempt) -> Finding | None:
+        """What is plainly wrong before any value is compared: a crash, or the wrong shape."""
+        if attempt.error and self.sandbox:
+            run = self.sandbox.run(attempt.case)
+            return explain_error(self.sandbox.program, run) or attempt.problem
+        if attempt.reading is None:
+            return attempt.problem
+        said = (attempt.case.rule.explain(part, attempt.reading) for part in attempt.wrong_parts)
+        return next((f for f in said if f.code not in ("mismatch", "axes", "tilt")), None)
+
+    def _misweighted(self, part: str) -> list[Finding]:
+        right = terms.known_sum(self.sheet, self.name, part)
+        return terms.misweighted(right, self.attempts) if right else []
+
+    def _of_blamed_case(self, attempt: Attempt) -> Iterator[Finding]:
+        """A case that is built to expose one weakness can still fail for another reason."""
+        blame, shown = attempt.case.blame, example(self.sheet, attempt)
+        assert blame
+        blame = replace(blame, example=shown)
+        if self.sandbox and (node := self._weak_spot(self.sandbox, attempt)):
+            yield self.sandbox.program.pointing(blame, node)
+            return
+        is_refuted = blame.code == "unstable" and (self.sandbox or not watching.is_lost(attempt))
+        found = self._search(attempt, thorough=False)
+        if self.sandbox and found.mends:
+            [placed] = places.of_mends(self.sandbox.program, found.mends)
+            lead = UNPLACED if is_refuted else blame.message
+            code = placed.code if is_refuted else blame.code
+            yield replace(placed, code=code, message=f"{lead} {placed.message}", example=shown)
+            return
+        yield Finding("mismatch", UNPLACED, shown) if is_refuted else blame
+        if attempt.error and (symptom := self._symptom(attempt)):
+            yield replace(symptom, example=shown)
+
+    def _weak_spot(self, sandbox: Sandbox, attempt: Attempt) -> ast.AST | None:
+        case = attempt.case
+        if case.blame and case.blame.code == "unstable":
+            return watching.where_precision_is_lost(sandbox, case)
+        return watching.where_gradient_is_cut(sandbox, case) if "gradient(" in case.call else None
+
+    @property
+    def _may_edit(self) -> bool:
+        return self.sandbox is not None and is_harmless(self.sandbox.program)
+
+    def _search(self, witness: Attempt, thorough: bool = True) -> Found:
+        if not (self.sandbox and self._may_edit):
+            return Found()
+        others = [a.case for a in self.attempts if a is not witness and not a.case.blame]
+        goal = Goal(self.sandbox, [witness.case, *others])
+        independent = sum(not r.needs for r in self.sheet.requirements.values())
+        search = Search(goal, known_steps(self.sheet, self.name), BUDGET / independent**0.5)
+        return search.thorough() if thorough else search.quick()
+
+    def _example(self, failed: list[Attempt], parts: set[str] | None = None) -> str:
+        for attempt in failed:
+            for part in attempt.wrong_parts if parts else ():
+                if parts and part in parts:
+                    return example(self.sheet, attempt, part)
+        return example(self.sheet, failed[0])

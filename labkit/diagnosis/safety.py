@@ -1,0 +1,110 @@
+"""What keeps a trial of edited code from hanging, crashing or altering the student's kernel.
+
+Trials run in the kernel itself, since Windows cannot fork and torch takes seconds to import.
+Code is therefore edited only if all that it names is known to compute and do nothing else.
+"""
+
+import ast
+import builtins
+import math
+from typing import Any
+
+import numpy as np
+
+from labkit.diagnosis.program import LIBRARIES, Program, library_of, names_read
+
+LARGEST_NEW_ARRAY = 4_000_000
+
+_BUILTINS_WITH_EFFECTS = {
+    *("open", "input", "exec", "eval", "compile", "exit", "quit", "breakpoint", "help"),
+    *("globals", "locals", "vars", "setattr", "delattr", "__import__", "get_ipython", "display"),
+}
+# The few names in the libraries that write files, change settings, or never end.
+_EFFECTS = ("save", "load", "dump", "tofile", "memmap", "set_", "seterr", "use_", "ctypes")
+_ENDLESS = {"count", "cycle", "as_strided"}
+# LAPACK's iterations may never end on nan or inf.
+_ITERATIVE = ("svd", "eig", "lstsq", "pinv", "norm", "cond", "rank", "sqrtm", "logm", "exp")
+
+
+class Stopped(BaseException):
+    """A trial went past a limit. No `except Exception` in the student's code can catch this."""
+
+
+def is_harmless(program: Program) -> bool:
+    """Whether the code uses nothing but the libraries, plain data and its own definitions."""
+    for node in program.home:
+        match node:
+            case ast.Attribute(_, name) | ast.alias(name) if (
+                name.startswith(_EFFECTS) or name in _ENDLESS
+            ):
+                return False
+            case ast.Import(aliases) if not all(_is_library(alias.name) for alias in aliases):
+                return False
+            case ast.ImportFrom(module) if not _is_library(module or ""):
+                return False
+            case ast.Attribute(ast.Name(owner), ctx=ast.Store()) if owner != "self":
+                return False
+    read = [
+        name for definition in program.definitions.values() for name in names_read(definition.tree)
+    ]
+    if any(name in _BUILTINS_WITH_EFFECTS for name in read):
+        return False
+    return all(map(_is_plain, notebook_values(program).values()))
+
+
+def notebook_values(program: Program) -> dict[str, Any]:
+    """What the code takes from the notebook, apart from the definitions that are made anew."""
+    defined = {d.name for d in program.definitions.values()} | set(program.definitions)
+    names = [node for node in program.home if isinstance(node, ast.Name)]
+    return {
+        node.id: program.notebook[node.id]
+        for node in names
+        if node.id in program.notebook and node.id not in {*defined, *program.variables(node)}
+    }
+
+
+def check_call(function: Any, arguments: tuple[Any, ...]) -> None:
+    """Stop before a call that could fill the memory or never return."""
+    sizes = [argument for argument in arguments if type(argument) is int]
+    for argument in arguments:
+        if isinstance(argument, tuple):
+            sizes += [item for item in argument if type(item) is int]
+    if len(sizes) > 1 and math.prod(max(size, 1) for size in sizes) > LARGEST_NEW_ARRAY:
+        raise Stopped
+    if is_iterative(function) and arguments and getattr(arguments[0], "ndim", 0) > 1:
+        matrix = arguments[0]
+        if not math.isfinite(abs(matrix).sum()):
+            raise Stopped
+
+
+def is_iterative(function: Any) -> bool:
+    name = getattr(function, "__name__", "")
+    return name != "exp" and any(part in name for part in _ITERATIVE)
+
+
+def size_of(value: Any) -> int:
+    """The entries of an array or a list. An integer counts as an array of that length."""
+    if type(value) is np.ndarray:
+        return value.size
+    if type(value) is int:
+        return abs(value)
+    if type(value) is float:
+        return 1
+    if isinstance(value, list | tuple | str):
+        return len(value)
+    is_tensor = type(value).__name__ == "Tensor"
+    return value.numel() if is_tensor else 1
+
+
+def _is_library(module: str) -> bool:
+    return module.partition(".")[0] in LIBRARIES
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple | set | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    if callable(value):
+        name = getattr(value, "__name__", "")
+        if name.startswith(_EFFECTS) or name in _ENDLESS | _BUILTINS_WITH_EFFECTS:
+            return False
+    return library_of(value) in {*LIBRARIES, builtins.__name__}

@@ -1,0 +1,249 @@
+"""Run a copy of the student's code, with or without edits, and watch every value in it.
+
+The copy lives in a namespace of its own, so the notebook never sees a trial. Each expression is
+compiled inside a hook, which can record or adjust its value, and which counts the work done.
+"""
+
+import ast
+import contextlib
+import copy
+import itertools
+import pickle
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from labkit.checking.answer import Answer
+from labkit.checking.sheet import Case
+from labkit.diagnosis import safety
+from labkit.diagnosis.edit import Adjustment, Edit, Scene
+from labkit.diagnosis.program import Definition, Program
+from labkit.probes.calls import scope_of
+from labkit.probes.setting import default_dtype, quiet, seeded
+from labkit.probes.stand_ins import standing_in
+from labkit.probes.values import as_arguments, plain
+from labkit.rules import Distribution, Reading, Unreadable
+
+Observer = Callable[[ast.AST, Any], None]
+
+# Stands for all the parts of a result that could not be read.
+EVERYTHING = frozenset({"*"})
+
+# Work is counted, never timed, so that an answer always gets the same finding. These weights
+# make a unit about a microsecond on a laptop.
+RUN_WORK, VALUE_WORK, ENTRY_WORK, COMPILE_WORK = 90, 2.5, 0.01, 5
+DISTRIBUTION_WORK, ASKING_WORK = 500, 1000
+
+
+@dataclass
+class Run:
+    """What happened on one case."""
+
+    scene: Scene
+    output: Any = None
+    reading: Reading | None = None
+    wrong: frozenset[str] = EVERYTHING
+    error: BaseException | None = None
+    stopped_at: ast.AST | None = None
+
+
+@dataclass
+class _Meter:
+    """The values that a run has made, and the limits on them."""
+
+    most_values: float = 3e5
+    largest_allowed: float = np.inf
+    values: int = 0
+    largest: int = 0
+    work: float = RUN_WORK
+    adjusted: dict[ast.AST, list[Adjustment]] = field(default_factory=dict)
+    observer: Observer | None = None
+
+
+class Sandbox:
+    """Use it inside `surroundings`. `work` adds up over all its runs."""
+
+    def __init__(self, program: Program, answer: Answer, dtype: type = np.float64) -> None:
+        self.program, self.answer, self.dtype = program, answer, dtype
+        self.work = 0.0
+        self._numbers = {node: number for number, node in enumerate(program.watched)}
+        self._hooked: dict[ast.AST, ast.AST] = {}
+        self._plain = {d: self._compile(d, {}) for d in program.definitions.values()}
+        self._last: tuple[dict[ast.AST, ast.AST], dict[Definition, CodeType]] = {}, self._plain
+        borrowed = safety.notebook_values(program)
+        self._data = {name: value for name, value in borrowed.items() if _can_change(value)}
+        self._namespace = borrowed | {"__name__": "notebook", "print": lambda *_, **__: None}
+        self._namespace |= {"_see_": self._see, "_call_": self._call}
+        self._unedited: dict[int, tuple[Case, _Meter]] = {}
+        self._replies: dict[bytes, dict[str, Any] | None] = {}
+        self._calls: dict[str, CodeType] = {}
+        self._meter, self._scene = _Meter(), Scene(None, {})  # type: ignore[arg-type]
+
+    @contextlib.contextmanager
+    def surroundings(self) -> Iterator[None]:
+        tensors = self.answer.sheet.tensors
+        with quiet(), seeded(tensors), default_dtype(self.dtype, tensors):
+            yield
+
+    def run(self, case: Case, edits: Sequence[Edit] = (), observer: Observer | None = None) -> Run:
+        meter = self._limits(case) if edits else _Meter()
+        meter.observer = observer
+        for edit in edits:
+            for node, adjustment in edit.adjusted.items():
+                meter.adjusted.setdefault(node, []).append(adjustment)
+        inputs = {name: self.argument(value) for name, value in case.inputs.items()}
+        self._meter, self._scene = meter, Scene(case, inputs)
+        run = Run(self._scene)
+        try:
+            run.output = plain(self._evaluate(case, edits))
+            run.reading = case.rule.read(run.output)
+            run.wrong = frozenset(case.rule.wrong_parts(run.reading))
+        except (Unreadable, safety.Stopped):
+            pass
+        except (Exception, SystemExit) as error:
+            run.error, run.stopped_at = error, None if edits else self._place_of(error)
+        self.work += meter.work + VALUE_WORK * meter.values * (4 if observer else 1)
+        if not edits:
+            self._unedited[id(case)] = case, meter
+        return run
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """The arguments of the current run, or of the last."""
+        return self._scene.inputs
+
+    def argument(self, value: Any) -> Any:
+        """A private copy of a value, with its arrays in the form that the lab uses."""
+        return as_arguments(value, self.answer.sheet.tensors, self.dtype)
+
+    def _limits(self, case: Case) -> _Meter:
+        """An edit may do a few times the work of the code as it stands, and no more."""
+        if id(case) not in self._unedited:
+            self.run(case)
+        usual = self._unedited[id(case)][1]
+        largest_input = max(map(safety.size_of, case.inputs.values()), default=1)
+        largest = max(4 * usual.largest, 64 * largest_input)
+        return _Meter(4 * usual.values + 40 * largest_input + 2000, largest)
+
+    def _evaluate(self, case: Case, edits: Sequence[Edit]) -> Any:
+        rewritten = {old: new for edit in edits for old, new in edit.rewritten.items()}
+        if rewritten and rewritten != self._last[0]:
+            changed = {self.program.home[node] for node in rewritten}
+            self._last = rewritten, self._plain | {d: self._compile(d, rewritten) for d in changed}
+        namespace = self._namespace | copy.deepcopy(self._data) if self._data else self._namespace
+        for code in (self._last[1] if rewritten else self._plain).values():
+            exec(code, namespace)
+        for alias, definition in self.program.definitions.items():
+            namespace[alias] = namespace[definition.name]
+        trial = self.answer.trial(case) | {"ask": self._ask}
+        scope = scope_of(namespace[trial["name"]], trial, self.inputs)
+        if case.call not in self._calls:
+            self._calls[case.call] = compile(case.call, "<call>", "eval")
+        with standing_in(namespace, trial):
+            return eval(self._calls[case.call], scope)
+
+    def _ask(self, request: dict[str, Any]) -> dict[str, Any] | None:
+        """Ask for an earlier exercise's right result, but only once for the same arguments."""
+        assert self.answer.ask
+        is_random = isinstance(self._scene.case.rule, Distribution)
+        key = pickle.dumps(request if is_random else request | {"seed": 0})
+        if key not in self._replies:
+            self._replies[key] = self.answer.ask(request)
+            self._meter.work += ASKING_WORK
+        return copy.deepcopy(self._replies[key])
+
+    def _see(self, number: int, value: Any) -> Any:
+        node, meter, scene = self.program.watched[number], self._meter, self._scene
+        if node in meter.adjusted:
+            for adjustment in meter.adjusted[node]:
+                value = adjustment(value, scene)
+            scene.turns[node] = scene.turns.get(node, 0) + 1
+        size = safety.size_of(value)
+        meter.values += 1
+        if size > meter.largest:
+            meter.largest = size
+        if size > 100 and type(value) is not int:
+            meter.work += size * ENTRY_WORK
+        if meter.values > meter.most_values or size > meter.largest_allowed:
+            raise safety.Stopped
+        scene.latest[node] = value
+        if meter.observer:
+            meter.observer(node, value)
+        return value
+
+    def _call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if self._meter.largest_allowed < np.inf:
+            safety.check_call(function, arguments)
+        if isinstance(function, type) and function.__module__.startswith("torch.distributions"):
+            self._meter.work += DISTRIBUTION_WORK
+        return function(*arguments, **keywords)
+
+    def _compile(self, definition: Definition, rewritten: dict[ast.AST, ast.AST]) -> CodeType:
+        stale = {above for node in rewritten for above in [node, *self.program.ancestors(node)]}
+
+        def hooked(node: Any, place: Any) -> Any:
+            if isinstance(node, list):
+                return [hooked(item, place) for item in node]
+            if not isinstance(node, ast.AST) or not (node._fields or node in rewritten):
+                return node
+            if node in self._hooked and node not in stale:
+                return self._hooked[node]
+            new, place = rewritten.get(node, node), node if hasattr(node, "lineno") else place
+            made = type(new)(**{name: hooked(part, place) for name, part in ast.iter_fields(new)})
+            made = self._with_hook(node, ast.copy_location(made, place))
+            if not rewritten:
+                self._hooked[node] = made
+            return made
+
+        if rewritten:
+            self.work += 100 + COMPILE_WORK * len(self._numbers)
+        module = ast.Module([hooked(definition.tree, definition.tree)], [])
+        return compile(module, definition.filename, "exec")
+
+    def _with_hook(self, node: ast.AST, made: Any) -> Any:
+        def placed(new: Any) -> Any:
+            return ast.copy_location(new, made)
+
+        is_watched = node in self._numbers
+        if isinstance(made, ast.Call) and (is_watched or node not in self.program.home):
+            made.func, made.args = placed(ast.Name("_call_", ast.Load())), [made.func, *made.args]
+        if not is_watched:
+            return made
+        number = placed(ast.Constant(self._numbers[node]))
+        return placed(ast.Call(placed(ast.Name("_see_", ast.Load())), [number, made], []))
+
+    def _place_of(self, error: BaseException) -> ast.AST | None:
+        """The innermost node of this exercise's code that was running when the error came."""
+        steps, step = [], error.__traceback__
+        for frame, _ in traceback.walk_tb(step):
+            assert step is not None
+            if "_see_" in frame.f_globals:
+                positions = frame.f_code.co_positions()
+                span = next(itertools.islice(positions, step.tb_lasti // 2, None))
+                steps.append((frame.f_code.co_filename, span))
+            step = step.tb_next
+        for filename, (line, last_line, column, last_column) in reversed(steps):
+            around: list[Any] = [
+                node
+                for node, home in self.program.home.items()
+                if home.own and home.filename == filename and _spans(node, (line, column))
+                if _spans(node, (last_line, last_column))
+            ]
+            if around:
+                return max(around, key=lambda node: len(list(self.program.ancestors(node))))
+        return None
+
+
+def _spans(node: Any, point: tuple[int | None, int | None]) -> bool:
+    if None in point or not isinstance(node, ast.expr | ast.stmt):
+        return False
+    start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
+    return bool(start <= point <= end)  # type: ignore[operator]
+
+
+def _can_change(value: Any) -> bool:
+    return not (callable(value) or isinstance(value, int | float | str | type(ast)))

@@ -1,0 +1,94 @@
+"""Find the smallest expression that, given a right answer's value, makes the whole answer right.
+
+This places a slip that no small edit mends, such as a formula that was remembered wrongly.
+"""
+
+import ast
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from labkit.diagnosis import pairs
+from labkit.diagnosis.adjustments import is_numeric, is_part_of
+from labkit.diagnosis.edit import Edit, Scene
+from labkit.diagnosis.goal import Goal
+from labkit.diagnosis.sandbox import Run
+from labkit.diagnosis.steps import Step, Steps
+from labkit.rules import Distribution
+
+
+def smallest_transplant(
+    goal: Goal, steps: Steps, right: dict[ast.AST, int], end: float
+) -> Edit | None:
+    """`right` maps expressions to the steps that they equal. Work stops at the count `end`."""
+    cases = sorted(steps.cases, key=lambda case: not goal.before(case).wrong)
+    if not cases or not goal.before(cases[0]).wrong:
+        return None
+    program, before = goal.sandbox.program, goal.before(cases[0])
+    missing = [step for number, step in enumerate(steps.steps) if number not in right.values()]
+    nodes = [n for n in program.expressions if is_numeric(before.scene.latest.get(n))]
+    nodes += [n for n in program.expressions if n is before.stopped_at]
+    for node in sorted(nodes, key=lambda node: len(program.upstream(node))):
+        for edit in _transplants(goal, before, node, missing, node in right):
+            if goal.sandbox.work > end:
+                return None
+            if not any(goal.run(case, [edit]).wrong for case in cases):
+                return edit
+    return None
+
+
+def _transplants(
+    goal: Goal, before: Run, node: ast.AST, steps: list[Step], is_right: bool
+) -> Iterator[Edit]:
+    program, case = goal.sandbox.program, before.scene.case
+    shape = tuple(getattr(before.scene.latest.get(node), "shape", ()))
+    # Another shape could make a sampler's arrays as large as the square of its draws.
+    any_shape = not pairs.has_right_shape(before) and not isinstance(case.rule, Distribution)
+    is_in_sum = is_part_of(program, node, ast.Add, ast.Sub)
+    # An expression that crashes never reaches its hook, so it is taken out.
+    rewritten: dict[ast.AST, ast.AST] = {node: ast.Constant(0)} if node is before.stopped_at else {}
+
+    def edit(step: Step, code: str, message: str, make: Callable[[Any, Any], Any]) -> Edit:
+        adjustment = partial(_adjust, goal, node, step, make, by_turn)
+        return Edit(node, code, message, 0.0, rewritten, {node: adjustment})
+
+    for step in steps:
+        theirs = step.values[id(case)].shape
+        by_turn = bool(theirs) and theirs[1:] == shape and _is_in_loop(goal, node)
+        fits = theirs == shape or by_turn
+        if step.is_added and not is_in_sum and not rewritten and (fits or not theirs):
+            message = f"{{}} lacks {step.name or 'a term'}."
+            yield edit(step, "term-missing", message, lambda old, new: old + new)
+            yield edit(step, "term-missing", message, lambda old, new: old - new)
+        if isinstance(node, ast.Constant) or (is_right and not isinstance(node, ast.Name)):
+            continue
+        message = f"{{}} should be {step.name}, and is not." if step.name else WRONG_VALUE
+        if fits or (any_shape and not isinstance(node, ast.Name)):
+            yield edit(step, "wrong-step", message, lambda _, new: new)
+        if fits and is_in_sum:
+            yield edit(step, "wrong-step", message, lambda _, new: -new)
+        if len(theirs) == 2 and theirs[::-1] == shape != theirs:
+            yield edit(step, "wrong-step", message, lambda _, new: new.T)
+
+
+WRONG_VALUE = "{} does not give the value that is needed here."
+
+
+def _is_in_loop(goal: Goal, node: ast.AST) -> bool:
+    loops = (ast.For, ast.While, ast.ListComp, ast.GeneratorExp, ast.Lambda)
+    return any(isinstance(above, loops) for above in goal.sandbox.program.ancestors(node))
+
+
+def _adjust(
+    goal: Goal,
+    node: ast.AST,
+    step: Step,
+    make: Callable[[Any, Any], Any],
+    by_turn: bool,
+    old: Any,
+    scene: Scene,
+) -> Any:
+    new = step.values[id(scene.case)]
+    new = new[scene.turns.get(node, 0), ...] if by_turn else new
+    is_plain_number = type(old) in (int, float) and not new.ndim
+    return make(old, float(new) if is_plain_number else goal.sandbox.argument(new))
