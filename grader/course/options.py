@@ -25,9 +25,9 @@ class Options(Configurable):
     before_release = Unicode().tag(config=True)
     all_cells = Bool(False).tag(config=True)
 
-    cpu_seconds = Float(min=0.01).tag(config=True)
-    wall_seconds = Float(min=0.01).tag(config=True)
-    total_seconds = Float(min=0.01).tag(config=True)
+    cpu_seconds = Float(Settings.cpu_seconds, min=0.01).tag(config=True)
+    wall_seconds = Float(Settings.wall_seconds, min=0.01).tag(config=True)
+    total_seconds = Float(Settings.total_seconds, min=0.01).tag(config=True)
     memory_mb = CInt(Settings.memory_mb, min=1).tag(config=True)
     processes = CInt(Settings.processes, min=1).tag(config=True)
     file_mb = CInt(Settings.file_mb, min=1).tag(config=True)

@@ -1,6 +1,6 @@
 """Export one lab or the whole term: the sheet, one lab's feedback, and what was left out."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbgrader.api import Gradebook
@@ -19,7 +19,7 @@ from grader.lms.register import Register
 from grader.lms.returning import pack_feedback
 from grader.lms.rosters import Roster
 from grader.records.ledger import Ledger
-from grader.records.marks import LabMarks, Mark, lab_marks
+from grader.records.marks import LabMarks, lab_marks
 from grader.report import write_report
 
 
@@ -85,10 +85,7 @@ class Export:
         marks = lab_marks(self.course, self.gradebook, name, visit=write_pages)
         if marks.is_begun:
             write_report(self.course, name, marks=marks)
-        if not self.student:
-            return marks
-        own = {self.student: marks.students.get(self.student, Mark())}
-        return replace(marks, students=own, unsettled=[])
+        return marks.only([self.student] if self.student else [])
 
     def _fill(self, marks: LabMarks, column: str | None) -> Filling:
         history = History.load(self.course, marks.lab)

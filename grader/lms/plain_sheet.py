@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from nbgrader.api import Gradebook
@@ -23,14 +23,10 @@ _HEADER: list[object] = [
 ]
 
 
-def plain_sheet(
-    gradebook: Gradebook, labs: Iterable[LabMarks], only: Collection[str] = ()
-) -> bytes:
+def plain_sheet(gradebook: Gradebook, labs: Iterable[LabMarks]) -> bytes:
     people, rows = _people(gradebook), [_HEADER]
     for marks in labs:
         for student, mark in marks.students.items():
-            if only and student not in only:
-                continue
             times = [t and f"{t:%Y-%m-%d %H:%M:%S} UTC" for t in (mark.due, mark.submitted)]
             numbers = (mark.earned, mark.penalty, mark.score)
             scores = [_written(None if mark.withheld else number) for number in numbers]
@@ -73,7 +69,8 @@ class PlainSheetExport(ExportPlugin):
         course = Course(self.config, CourseDirectory(config=self.config))
         wanted = [str(lab) for lab in self.assignment]
         labs = [a.name for a in gradebook.assignments if not wanted or a.name in wanted]
-        marks = [lab_marks(course, gradebook, lab) for lab in labs]
+        students = [str(student) for student in self.student]
+        marks = [lab_marks(course, gradebook, lab).only(students) for lab in labs]
         destination = Path(self.to or "grades.csv")
         self.log.info("Exporting grades to %s", destination)
-        write_whole(destination, plain_sheet(gradebook, marks, [str(s) for s in self.student]))
+        write_whole(destination, plain_sheet(gradebook, marks))

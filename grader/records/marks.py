@@ -1,10 +1,9 @@
 """The marks that may leave the course, and why each of the others may not."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 
 from nbgrader.api import Gradebook, MissingEntry
 
@@ -75,9 +74,14 @@ class LabMarks:
     students: dict[str, Mark]
     unsettled: list[str] = field(default_factory=list)  # work that is in no student's folder
 
-    @cached_property
+    @property
     def is_begun(self) -> bool:
         return bool(self.unsettled) or any(mark.status for mark in self.students.values())
+
+    def only(self, students: Collection[str]) -> "LabMarks":
+        """The marks of these students, or of all if none is named."""
+        chosen = {student: self.students.get(student, Mark()) for student in students}
+        return LabMarks(self.lab, self.maximum, chosen) if students else self
 
 
 def lab_marks(

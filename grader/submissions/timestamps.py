@@ -23,7 +23,7 @@ def parse_timestamp(content: bytes, course: Course) -> datetime | None:
 
     nbgrader's own parser takes an unknown zone for UTC, and `+0100` for a hundred seconds.
     """
-    text = (UnicodeDammit(content, ["utf-8"]).unicode_markup or "").strip()
+    text = (UnicodeDammit(content, ["utf-8"]).unicode_markup or "").strip() if content else ""
     if not text:
         return None
     try:

@@ -68,7 +68,10 @@ def test_a_list_can_be_added_to_as_in_any_jupyter_setting(tmp_path):
     assert options.running.hidden_packages == ("lib", "mine")
 
 
-@pytest.mark.parametrize("setting", ["cpu_seconds = 0", "memory_mb = -1", "preload = [3]"])
+@pytest.mark.parametrize(
+    "setting",
+    ["cpu_seconds = 0", "memory_mb = -1", "preload = [3]", "confine = 'no'"],
+)
 def test_a_bad_value_is_refused_by_name(tmp_path, setting):
     with pytest.raises(UserError, match=rf"c\.Grader\.{setting.split()[0]} "):
-        Options.of(course_in(tmp_path, f"c.Grader.{setting}"))
+        Options.of(course_in(tmp_path, "c.Grader.wall_seconds = 5", f"c.Grader.{setting}"))
