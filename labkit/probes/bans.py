@@ -59,7 +59,7 @@ class Watch:
         if code not in self._called:
             module, library = str(frame.f_globals.get("__name__")), in_library(code.co_filename)
             self._called[code] = _ban_naming(module, code.co_qualname, library, *self.banned)
-            if frame.f_globals is self.namespace:
+            if not library and not module.startswith("labkit."):
                 self._fetches[code] = dict(self._banned_fetches(frame))
         if ban := self._called[code]:
             self._note(ban, frame)
@@ -113,21 +113,23 @@ class Watch:
         for before, step in zip([None, *steps], steps, strict=False):
             if before and before.opname == "IMPORT_FROM":
                 variables[step.argval] = self._sampler(before.argval)
-            value = self._fetched(step, value, variables)
+            value = self._fetched(step, value, variables, frame)
             if ban := self._ban_within(value):
                 yield step.offset, ban
 
-    def _fetched(self, step: dis.Instruction, last: Any, variables: dict[str, Any]) -> Any:
+    def _fetched(
+        self, step: dis.Instruction, last: Any, variables: dict[str, Any], frame: FrameType
+    ) -> Any:
         """What an instruction fetches, as far as can be told before the function runs."""
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            return self.namespace.get(step.argval, UNKNOWN)
+            return frame.f_globals.get(step.argval, UNKNOWN)
         if step.opname.startswith(("LOAD_FAST", "LOAD_DEREF")):
             name = step.argval if isinstance(step.argval, str) else step.argval[-1]
             return variables.get(name, UNKNOWN)
         if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             value = inspect.getattr_static(last, step.argval, UNKNOWN)
             return self._sampler(step.argval) if value is UNKNOWN else value
-        if step.opname == "LOAD_CONST":
+        if step.opname == "LOAD_CONST" and "getattr" in frame.f_code.co_names:
             return self._sampler(step.argval)
         return UNKNOWN
 

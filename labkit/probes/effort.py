@@ -13,7 +13,7 @@ import numpy as np
 
 from labkit.probes.calls import Trial
 from labkit.probes.hooks import hooked
-from labkit.probes.notebook import Namespace, namespace_of
+from labkit.probes.notebook import Namespace, in_library, namespace_of
 from labkit.probes.setting import quiet, rebound, replaced
 from labkit.probes.stand_ins import standing_in
 from labkit.probes.values import as_arguments, plain
@@ -75,14 +75,14 @@ def memory(f: Any, trial: Trial) -> int:
 
 @contextlib.contextmanager
 def counting(namespace: Namespace) -> Iterator[Tally]:
-    """Count the notebook's lines that run, and the calls of Python functions anywhere."""
+    """Count the student's lines that run, and the calls of Python functions anywhere."""
     tally = Tally()
 
     def count(frame: FrameType, event: str, _: Any) -> Any:
         tally.steps += event in ("call", "line")
         name = frame.f_code.co_name
         is_loop = name == "apply_along_axis" or name.startswith("_vectorize_call")
-        return count if frame.f_globals is namespace or is_loop else None
+        return count if is_loop or not in_library(frame.f_code.co_filename) else None
 
     with contextlib.ExitStack() as stack:
         for module, name in REPEATERS:

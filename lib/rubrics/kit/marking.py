@@ -122,7 +122,7 @@ def _decide(exercise: "Exercise", function: Any, name: str, doubted: list["Exerc
     right = RightVersions(doubted)
     verdict = decide(Answer(function, sheet, right.descriptions, right.ask), requirement)
     used = tuple(other for other in doubted if other.name in right.asked)
-    if verdict.met and (whole := handed_to(exercise, name, verdict.attempts, right)):
+    if verdict.met and (whole := handed_to(verdict, requirement, right)):
         own = _decide(exercise, function, name, [other for other in doubted if other is not whole])
         blamed = "" if own.met or requirement.speed_up else whole.name
         return Ruling(own.met, "", own.helped, own.handed_to or blamed, own.speed_up)

@@ -36,15 +36,17 @@ class Answered:
 class RightVersions:
     def __init__(self, exercises: Iterable["Exercise"]) -> None:
         able = (exercise for exercise in exercises if exercise.answers or exercise.reference)
-        self._exercises = {exercise.name: exercise for exercise in able}
-        self.descriptions = {name: _description(e) for name, e in self._exercises.items()}
+        self.exercises = {exercise.name: exercise for exercise in able}
+        self.descriptions = {name: _description(e) for name, e in self.exercises.items()}
         self.asked: set[str] = set()
         self.answered: list[Answered] = []
+        self.differentiated = False
 
     def ask(self, request: dict[str, Any]) -> dict[str, Any] | None:
         """The reply of the first right version that takes the arguments; None if none does."""
-        exercise = self._exercises[request["name"]]
+        exercise = self.exercises[request["name"]]
         self.asked.add(exercise.name)
+        self.differentiated |= bool(request["derivatives"])
         member = request["member"]
         description = self.descriptions[exercise.name]
         if description and member not in description["methods"] + description["properties"]:

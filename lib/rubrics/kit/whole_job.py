@@ -6,11 +6,14 @@ nothing. Whitening the points does, so an answer that whitens them has done its 
 """
 
 import inspect
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from labkit.checking.answer import Attempt, attempt_from
+from labkit.checking.sheet import Requirement
+from labkit.checking.verdict import Verdict, decide
 from labkit.findings import Array
 from labkit.probes.setting import default_dtype, quiet
 from labkit.probes.values import as_arguments, plain
@@ -19,29 +22,45 @@ from lib.rubrics.kit.right_versions import Answered, RightVersions, versions
 if TYPE_CHECKING:
     from lib.rubrics.kit.exercise import Exercise
 
+# Rounding a result is no work. Arguments are held to the rounding of a float32.
+RESULT_TOLERANCE, ARGUMENT_TOLERANCE = 1e-4, 1e-6
+
 
 def handed_to(
-    exercise: "Exercise", requirement: str, attempts: list[Attempt], right: RightVersions
+    verdict: Verdict, requirement: Requirement, right: RightVersions
 ) -> "Exercise | None":
-    # One method of a class may well be a single call, so a class is judged by its first job.
-    is_method = any(a.case.call != _plain_call(exercise, a) for a in attempts)
-    if not right.answered or (is_method and requirement != next(iter(exercise.marks))):
+    """The earlier exercise that did the whole job, given a requirement that was met with help.
+
+    One requirement may well be a single call, as one method of a class may be. So the job is
+    passed on only if the answer meets no requirement by work of its own.
+    """
+    doer = _doer(verdict.attempts, right)
+    # A gradient is none of the numbers that came back, so it shows nothing either way.
+    if not doer and not right.differentiated:
         return None
-    outputs = _numbers([attempt.output for attempt in attempts])
-    given = _numbers([0.0, 1.0, *(attempt.case.inputs for attempt in attempts)])
+    for other in verdict.answer.sheet.requirements.values():
+        if other is not requirement and not other.speed_up:
+            again = RightVersions(right.exercises.values())
+            tried = decide(replace(verdict.answer, ask=again.ask), other)
+            if tried.met and not again.differentiated:
+                doer = _doer(tried.attempts, again)
+                if not doer:
+                    return None
+    return doer
+
+
+def _doer(attempts: list[Attempt], right: RightVersions) -> "Exercise | None":
     for earlier in dict.fromkeys(call.exercise for call in right.answered):
         calls = [call for call in right.answered if call.exercise is earlier]
-        if _among(outputs, _numbers([call.result for call in calls])):
-            passed = _numbers([(call.arguments, call.keywords) for call in calls], counts=False)
-            if _among(passed, given) or all(
-                any(_works_on_the_inputs(call, attempt) for call in calls) for attempt in attempts
-            ):
-                return earlier
+        results = _numbers([call.result for call in calls])
+        if not all(_among(_numbers(a.output), results, RESULT_TOLERANCE) for a in attempts):
+            continue
+        passed = [(call.arguments, call.keywords) for call in calls]
+        if _is_given(passed, [attempt.case.inputs for attempt in attempts]):
+            return earlier
+        if all(any(_works_on_the_inputs(call, a) for call in calls) for a in attempts):
+            return earlier
     return None
-
-
-def _plain_call(exercise: "Exercise", attempt: Attempt) -> str:
-    return f"{exercise.name}({', '.join(attempt.case.inputs)})"
 
 
 def _works_on_the_inputs(call: Answered, attempt: Attempt) -> bool:
@@ -52,8 +71,7 @@ def _works_on_the_inputs(call: Answered, attempt: Attempt) -> bool:
         return False
     names = next(iter(earlier.hidden.requirements.values())).cases[0].inputs
     passed = dict(zip(names, call.arguments, strict=False)) | call.keywords
-    others = [value for name, value in passed.items() if name not in case.inputs]
-    if not _among(_numbers(others, counts=False), _numbers([0.0, 1.0, case.inputs])):
+    if not _is_given([v for name, v in passed.items() if name not in case.inputs], case.inputs):
         return False
     arguments = [case.inputs.get(name, value) for name, value in passed.items()]
     try:
@@ -64,19 +82,23 @@ def _works_on_the_inputs(call: Answered, attempt: Attempt) -> bool:
     return attempt_from(case, {"output": output}).right
 
 
-def _numbers(value: Any, counts: bool = True) -> Array:
-    """All the numbers in a nest of containers. Without `counts`, sizes and indices are left out."""
+def _is_given(arguments: Any, inputs: Any) -> bool:
+    """Whether the arguments hold only the inputs' numbers, 0, 1, sizes and indices."""
+    return _among(_numbers(arguments, kinds="f"), _numbers([0, 1, inputs]), ARGUMENT_TOLERANCE)
+
+
+def _numbers(value: Any, kinds: str = "biuf") -> Array:
+    """All the numbers of some of numpy's kinds in a nest of containers."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple):
-        return np.concatenate([np.empty(0), *(_numbers(item, counts) for item in value)])
+        return np.concatenate([np.empty(0), *(_numbers(item, kinds) for item in value)])
     array = np.asarray(value)
-    return array.ravel() if array.dtype.kind in ("biuf" if counts else "f") else np.empty(0)
+    return array.ravel().astype(float) if array.dtype.kind in kinds else np.empty(0)
 
 
-def _among(numbers: Array, pool: Array) -> bool:
-    """Whether each number is in the pool, to within the rounding of a float32."""
+def _among(numbers: Array, pool: Array, tolerance: float) -> bool:
     numbers = numbers[np.isfinite(numbers)]
     pool = np.unique(np.append(pool[np.isfinite(pool)], np.inf))
-    slack = 1e-6 * np.abs(numbers) + 1e-12
+    slack = tolerance * np.maximum(np.abs(numbers), 1)
     return bool((pool[np.searchsorted(pool, numbers - slack)] <= numbers + slack).all())

@@ -71,6 +71,7 @@ def test_a_banned_function_is_seen_under_any_name(exercise, above, body):
         ),
         (SAMPLER, MVN, "if len(m) > 5: mvn(m, S)"),
         (SAMPLER, "", f"{MVN}\nnp.random.default_rng().normal(); scipy.stats.norm.rvs()"),
+        (SAMPLER, "", "print('multivariate_normal')"),
         (FIT, "class Fit: cov = S", "cov = Fit().cov"),
         (DENSITY, "", "import scipy.stats\nunused = scipy.stats.norm.pdf"),
     ],

@@ -98,6 +98,7 @@ def test_reducing_the_job_to_an_earlier_one_is_work(body):
     [
         ("compute_log_p", "compute_log_p_loop"),
         ("compute_log_p", "lambda X, m, s: 1.0 * compute_log_p_loop(X, m, s) + 0"),
+        ("compute_log_p", "lambda X, m, s: compute_log_p_loop(X, m, s).round(5)"),
         ("compute_log_p", "lambda X, m, s: compute_log_p_loop(X - m, 0 * m, s)"),
         ("compute_log_p", "lambda X, m, s: [compute_log_p_loop(x[None], m, s)[0] for x in X]"),
         ("compute_log_p_diag", "lambda X, m, v: compute_log_p_loop(X, m, np.diag(v))"),
