@@ -132,5 +132,5 @@ def _link_or_copy(source: str, target: str, mode: int, may_link: bool) -> None:
 
 def _forget_unused() -> None:
     for scratch in MIRRORS.glob("*/root/scratch"):
-        if scratch.stat().st_mtime < time.time() - _KEPT_SECONDS:
+        if scratch.stat().st_mtime < time.time() - _KEPT_SECONDS and not os.listdir(scratch):
             remove(scratch.parent.parent)

@@ -34,6 +34,8 @@ class Launch:
         hidden["grader"] = Path(grader.__file__).absolute().parent
         course = str(copy or os.environ.get(COURSE_VARIABLE, ""))
         paths = [Path(path).absolute() for path in (*settings.hidden_paths, course) if path]
+        # An environment made in the course's own folder has its `lib` there too.
+        paths += [Path(course, name) for name in settings.hidden_packages if course]
         return cls(settings, student, hidden, paths, course, folder)
 
     def view(self) -> View:
