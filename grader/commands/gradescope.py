@@ -10,7 +10,7 @@ from grader.labs import Lab
 
 
 def run(lab: str, output: Path | None, run: bool = False) -> int:
-    if run or output is None:
+    if run or not output:
         return autograder.run(lab)
     course = Course.load()
     chosen = Lab(course, course.find_lab(lab))
