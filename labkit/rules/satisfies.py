@@ -1,5 +1,6 @@
 """The rule for an answer with many right values, all of which meet some conditions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,8 +19,8 @@ class Satisfies:
     see those values, the call's inputs, `constants`, `np` and the helpers below.
     """
 
-    conditions: dict[str, str | Finding]
-    shapes: dict[str, tuple[int | None, ...] | None] = field(
+    conditions: Mapping[str, str | Finding]
+    shapes: Mapping[str, tuple[int | None, ...] | None] = field(
         default_factory=lambda: {"result": None}
     )
     constants: dict[str, Any] = field(default_factory=dict)

@@ -37,7 +37,7 @@ class Ruling:
 
 
 @dataclass
-class History:
+class Progress:
     """What the tests of an exercise have found about the last function that they were given."""
 
     notebook: str
@@ -47,7 +47,7 @@ class History:
     findings: dict[str, list[Finding]] | None = None
 
 
-_histories: dict["Exercise", History] = {}
+_progress: dict["Exercise", Progress] = {}
 
 
 def require(exercise: "Exercise", function: Any, name: str) -> None:
@@ -70,12 +70,12 @@ def require(exercise: "Exercise", function: Any, name: str) -> None:
 
 def judge(exercise: "Exercise", function: Any, name: str) -> Ruling:
     notebook, label = _labels(function)
-    history = _histories.get(exercise)
+    progress = _progress.get(exercise)
     # A test that runs a second time is being run by hand, perhaps after a change to a helper.
-    if history is None or not label or history.function != label or name in history.tested:
-        history = _histories[exercise] = History(notebook, label)
-    history.tested.add(name)
-    return _ruling(exercise, function, name, history)
+    if progress is None or not label or progress.function != label or name in progress.tested:
+        progress = _progress[exercise] = Progress(notebook, label)
+    progress.tested.add(name)
+    return _ruling(exercise, function, name, progress)
 
 
 def _labels(function: Any) -> tuple[str, str]:
@@ -86,30 +86,30 @@ def _labels(function: Any) -> tuple[str, str]:
     return str(notebook), str(label)
 
 
-def _ruling(exercise: "Exercise", function: Any, name: str, history: History) -> Ruling:
-    if name not in history.rulings:
+def _ruling(exercise: "Exercise", function: Any, name: str, progress: Progress) -> Ruling:
+    if name not in progress.rulings:
         # This stands if the function hangs and the test is interrupted.
-        history.rulings[name] = Ruling(False)
+        progress.rulings[name] = Ruling(False)
         for need in exercise.marks[name].needs:
-            if not (needed := _ruling(exercise, function, need, history)).met:
+            if not (needed := _ruling(exercise, function, need, progress)).met:
                 title = needed.waits_for or exercise.marks[need].title
-                history.rulings[name] = Ruling(False, waits_for=title)
+                progress.rulings[name] = Ruling(False, waits_for=title)
                 break
         else:
-            doubted = [e for e in exercise.earlier if not _has_passed(e, history.notebook)]
+            doubted = [e for e in exercise.earlier if not _has_passed(e, progress.notebook)]
             try:
-                history.rulings[name] = _decide(exercise, function, name, doubted)
+                progress.rulings[name] = _decide(exercise, function, name, doubted)
             except RuntimeError:
                 # The student's process was stopped. The unexposed one will show where.
-                history.rulings[name] = Ruling(False, helped=tuple(doubted))
-    return history.rulings[name]
+                progress.rulings[name] = Ruling(False, helped=tuple(doubted))
+    return progress.rulings[name]
 
 
 def _has_passed(exercise: "Exercise", notebook: str) -> bool:
-    history = _histories.get(exercise)
-    if history is None or not notebook or history.notebook != notebook:
+    progress = _progress.get(exercise)
+    if progress is None or not notebook or progress.notebook != notebook:
         return False
-    return all(ruling.met for ruling in history.rulings.values())
+    return all(ruling.met for ruling in progress.rulings.values())
 
 
 def _decide(exercise: "Exercise", function: Any, name: str, doubted: list["Exercise"]) -> Ruling:
@@ -143,23 +143,23 @@ def _findings(exercise: "Exercise", function: Any, name: str, ruling: Ruling) ->
             "These marks need a right answer there, or one of its own here."
         )
         return [Finding("earlier-exercise", message)]
-    history = _histories[exercise]
-    if history.findings is None:
-        history.findings = {}
+    progress = _progress[exercise]
+    if progress.findings is None:
+        progress.findings = {}
         right, sheet = RightVersions(ruling.helped), exercise.public
         try:
             unexposed = probed(function).unexposed()
             found = unexposed.run_probe(feedback, sheet, right.descriptions, right.ask)
-            history.findings = {
+            progress.findings = {
                 each: [Finding(*map(str, fields)) for fields in found[each]]
                 for each in exercise.marks
             }
         except Exception:
             # The grader reports a hang or a crash itself, and the mark is settled already.
             return []
-    if name not in history.findings:
+    if name not in progress.findings:
         return []
-    return history.findings[name] or [TOO_SLOW if ruling.speed_up else ONLY_PUBLIC]
+    return progress.findings[name] or [TOO_SLOW if ruling.speed_up else ONLY_PUBLIC]
 
 
 def _tell(finding: Finding) -> None:

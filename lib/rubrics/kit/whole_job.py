@@ -6,6 +6,7 @@ nothing. Whitening the points does, so an answer that whitens them has done its 
 """
 
 import inspect
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -71,7 +72,7 @@ def _works_on_the_inputs(call: Answered, attempt: Attempt) -> bool:
         return False
     names = next(iter(earlier.hidden.requirements.values())).cases[0].inputs
     passed = dict(zip(names, call.arguments, strict=False)) | call.keywords
-    if not _is_given([v for name, v in passed.items() if name not in case.inputs], case.inputs):
+    if not _is_given({k: v for k, v in passed.items() if k not in case.inputs}, case.inputs):
         return False
     arguments = [case.inputs.get(name, value) for name, value in passed.items()]
     try:
@@ -83,18 +84,42 @@ def _works_on_the_inputs(call: Answered, attempt: Attempt) -> bool:
 
 
 def _is_given(arguments: Any, inputs: Any) -> bool:
-    """Whether the arguments hold only the inputs' numbers, 0, 1, sizes and indices."""
-    return _among(_numbers(arguments, kinds="f"), _numbers([0, 1, inputs]), ARGUMENT_TOLERANCE)
+    """Whether no argument was computed: each is a size, a filler, or made of the inputs."""
+    given, pool = list(_arrays(inputs)), _numbers([0, inputs])
+    for array in _arrays(arguments):
+        is_whole = array.dtype.kind != "f"
+        if (is_whole and array.ndim == 0) or _is_filler(array):
+            continue
+        if is_whole or np.isin(array, (0, 1)).all():
+            # Labels and masks have so few values that the inputs may hold them all by chance.
+            if not any(np.array_equal(array.ravel(), other.ravel()) for other in given):
+                return False
+        elif not _among(array.ravel(), pool, ARGUMENT_TOLERANCE):
+            return False
+    return True
 
 
-def _numbers(value: Any, kinds: str = "biuf") -> Array:
-    """All the numbers of some of numpy's kinds in a nest of containers."""
+def _is_filler(array: Array) -> bool:
+    """Whether an array is all zeros, all ones, an identity or a count from 0."""
+    usual = [np.zeros(array.shape), np.ones(array.shape), np.arange(array.size)]
+    if array.ndim == 2:
+        usual.append(np.eye(*array.shape))
+    return any(np.array_equal(array, filler) for filler in usual)
+
+
+def _arrays(value: Any) -> Iterator[Array]:
+    """The numbers and arrays in a nest of containers. A list of numbers is one array."""
     if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return np.concatenate([np.empty(0), *(_numbers(item, kinds) for item in value)])
-    array = np.asarray(value)
-    return array.ravel().astype(float) if array.dtype.kind in kinds else np.empty(0)
+        value = tuple(value.values())
+    if isinstance(value, tuple) or (isinstance(value, list) and not all(map(np.isscalar, value))):
+        for item in value:
+            yield from _arrays(item)
+    elif (array := np.asarray(value)).dtype.kind in "biuf":
+        yield array
+
+
+def _numbers(value: Any) -> Array:
+    return np.concatenate([np.empty(0), *(array.ravel() for array in _arrays(value))])
 
 
 def _among(numbers: Array, pool: Array, tolerance: float) -> bool:

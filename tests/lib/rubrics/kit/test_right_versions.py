@@ -1,12 +1,17 @@
 """One slip costs once, however the earlier exercise is reached. A job passed on earns nothing."""
 
+import numpy as np
 import pytest
 import torch
 
+from labkit.checking.answer import Answer
+from labkit.checking.verdict import decide
 from labkit.probes.stand_ins import standing_in
 from lib.rubrics import lab01, lab06
 from lib.rubrics.kit import Exercise
 from lib.rubrics.kit.right_versions import RightVersions
+from lib.rubrics.kit.specimens import define
+from lib.rubrics.kit.whole_job import handed_to
 from tests.lib.rubrics.kit.notebooks import BLANK, codes, lost, notebook, self_check
 
 WRONG_NORMALIZER = "def log_normalizer(sigma): return np.log(np.linalg.det(sigma))"
@@ -201,6 +206,27 @@ def test_first_and_second_derivatives_agree_with_finite_differences():
     with stand_in_for(lab06.inverse_log_jacobian, names):
         assert torch.autograd.gradcheck(names["inverse_log_jacobian"], matrix.requires_grad_())
         assert torch.autograd.gradgradcheck(names["inverse_log_jacobian"], matrix)
+
+
+ONE = np.ones(1)
+
+
+def weighted_sum(x, weights):
+    return x @ weights
+
+
+@pytest.mark.parametrize(
+    ("weights", "is_work"), [("1.0 * (x > 0)", True), ("(x > 0) * 1", True), ("mask", False)]
+)
+def test_labels_that_an_answer_computes_are_its_own_work(weights, is_work):
+    inputs = {"x": np.array([1.0, -2, 3])} | ({} if is_work else {"mask": np.array([1, 0, 1])})
+    total = Exercise("total", reference=weighted_sum, inputs=lambda rng: [{"x": ONE, "w": ONE}])
+    sheet = Exercise("f", reference=lambda *_: 4, inputs=lambda rng: [inputs]).hidden
+    right, requirement = RightVersions([total]), sheet.requirements["right"]
+    function = define(f"def f(x, mask=None): return total(x, {weights})", "f")
+    verdict = decide(Answer(function, sheet, right.descriptions, right.ask), requirement)
+    assert verdict.met
+    assert handed_to(verdict, requirement, right) is (None if is_work else total)
 
 
 def noise(n):
