@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from grader.files import Files, digest
 from grader.records.autograded import autograded_files
-from grader.records.record import Record, Verdict
+from grader.records.record import Record, StoredVerdict
 from grader.running import CellResult, Result
 from grader.submissions.steps import Step
 from grader.submissions.work import Work
@@ -35,7 +35,7 @@ def add_result(record: Record, work: Work, result: Result, set_aside: Mapping[st
             outcomes[step] = CellResult()
         outcome = outcomes[step]
         record.scores[key] = outcome.score
-        record.verdicts[key] = Verdict(
+        record.verdicts[key] = StoredVerdict(
             cell.grade_id, cell.exercise, outcome.findings, outcome.measures
         )
     files = autograded_files(work, outcomes)

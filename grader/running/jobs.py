@@ -6,7 +6,7 @@ from typing import Any
 Output = dict[str, Any]  # an nbformat output
 
 # The codes of the findings that say why a test found no answer to try.
-NOT_LOADED = frozenset({"syntax-error", "cell-error", "not-defined"})
+NOT_LOADED = frozenset({"syntax-error", "did-not-load"})
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,18 @@ class Cell:
     given: bool = False  # not a test and not an answer, and the text is the instructor's own
     model: str = ""  # an answer cell's model answer: read for its names, never run
     illustration: bool = False  # no answer or test depends on it, so it runs only for its outputs
+    exercise: str = ""  # shared by an answer and its tests
+    grade_id: str = ""  # tells apart tests that read alike
+
+
+@dataclass(frozen=True)
+class Retry:
+    """Another order of cells, and the exercises that may fare better in it."""
+
+    cells: list[Cell]
+    exercises: frozenset[str]
+    note: str  # for the student, with {} in place of the exercises that did
+    judged_only: bool = False  # whether it is just for exercises that have a judged test
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,7 @@ class Job:
     cells: list[Cell]
     files: dict[str, bytes] = field(default_factory=dict)
     given_files: frozenset[str] = frozenset()  # those of `files` that are the instructor's
+    retries: list[Retry] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -40,6 +53,7 @@ class Finding:
     example: str = ""  # Python, on one line or several
     line: str = ""  # a line of the student's code
     where: str = ""  # the part of that line which is at fault
+    line_number: int = 0  # within its cell, counting from 1
 
 
 @dataclass

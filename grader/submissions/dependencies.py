@@ -1,45 +1,10 @@
-"""Deciding what runs, and when, from the names that each cell binds and reads."""
-
-import builtins
+"""Deciding which illustrations must run, from the names that each cell binds and reads."""
 
 from grader.submissions.names import names
 from grader.submissions.steps import Step
 
 # Code that uses one of these can read any name without spelling it out.
 _DYNAMIC = {"eval", "exec", "globals", "locals", "vars"}
-
-
-def run_helpers_first(steps: list[Step]) -> list[str]:
-    """Repeat, above an answer, the student's cells that it needs and its tests would not yet have.
-
-    Returns the names concerned. Only what would otherwise be a NameError changes.
-    """
-    late: list[str] = []
-    for answer in [step for step in steps if step.role == "answer" and step.matters]:
-        start = steps.index(answer)
-        end = next((i for i in range(start, len(steps)) if steps[i].role == "test"), len(steps))
-        above = {name: s for s in steps[:end] if s.matters for name in names(s.source).binds}
-        below = {
-            name: step
-            for step in reversed(steps[end:])
-            if step.matters and step.role != "test" and not step.given
-            for name in names(step.source).binds
-        }
-        if "*" in above:
-            continue
-        assert answer.cell
-        wanted = sorted(names(answer.source).reads | {answer.cell.grade_id})
-        seen, needed = set(dir(builtins)), set()
-        while wanted:
-            name = wanted.pop()
-            if name not in seen and (binder := above.get(name) or below.get(name)):
-                seen.add(name)
-                wanted += sorted(names(binder.source).reads)
-                if name not in above:
-                    needed.add(binder)
-                    late.append(name)
-        steps[start:start] = [Step("code", s.source) for s in steps[end:] if s in needed]
-    return late
 
 
 def mark_incidental(steps: list[Step]) -> None:

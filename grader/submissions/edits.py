@@ -2,11 +2,15 @@
 
 import ast
 import itertools
-from collections.abc import Set
+from collections.abc import Iterator, Set
+
+from rapidfuzz import fuzz, process
 
 from grader.labs import LabCell
 from grader.submissions.names import Definition, Import, bound_by, names, statements
 from grader.submissions.saved import SavedCell
+
+_REWORDED = 85  # per cent of likeness
 
 
 def additions(saved: SavedCell, cell: LabCell) -> list[str]:
@@ -17,8 +21,8 @@ def additions(saved: SavedCell, cell: LabCell) -> list[str]:
     if saved.kind != cell.kind:
         return []
     if cell.kind != "code":
-        before, original, after = saved.source.partition(cell.released.strip() or "\0")
-        return [f"{before}\n\n{after}".strip()] if original else []
+        typed = "\n".join(_typed_lines(saved.source, cell.released)).strip()
+        return [typed] if typed else []
 
     original_code = {ast.dump(statement) for statement in statements(cell.released)}
     added = [s for s in statements(saved.source) if ast.dump(s) not in original_code]
@@ -29,9 +33,20 @@ def additions(saved: SavedCell, cell: LabCell) -> list[str]:
     if len(new) < len(added) and not cell.locked:
         # The student changed a value that they were free to change, and later lines may use it.
         return [saved.source]
-    # An import stands alone, so that a package which is not installed takes nothing with it.
-    groups = itertools.groupby(new, key=lambda s: s if isinstance(s, Import) else None)
+    # Imports stand apart, so that no other failure takes them with it.
+    groups = itertools.groupby(new, key=lambda statement: isinstance(statement, Import))
     return ["\n".join(map(ast.unparse, group)) for _, group in groups]
+
+
+def _typed_lines(text: str, released: str) -> Iterator[str]:
+    """What is new in a text cell. A line that is much like the lab's is an edit, and no answer."""
+    original = [line.strip() for line in released.split("\n") if line.strip()]
+    for line in text.split("\n"):
+        if start := max(filter(line.strip().startswith, original), key=len, default=""):
+            if rest := line.strip().removeprefix(start).strip():
+                yield rest
+        elif not process.extractOne(line, original, scorer=fuzz.ratio, score_cutoff=_REWORDED):
+            yield line
 
 
 def scaffolding(cell: LabCell, taken: Set[str]) -> str:

@@ -4,7 +4,7 @@ import ast
 import re
 import symtable
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -26,6 +26,7 @@ class Names:
     imports: frozenset[str]  # those of `binds` that come from an import
     reads_now: frozenset[str]  # while the cell runs, before it has bound them itself
     reads_later: frozenset[str]  # whenever one of its functions is called
+    alters: frozenset[str]  # those whose attributes or items it sets, or whose methods it calls
 
     @property
     def reads(self) -> frozenset[str]:
@@ -37,14 +38,16 @@ def names(source: str) -> Names:
     body, table = _parse(source)
     binds: set[str] = set()
     imports: set[str] = set()
+    alters: set[str] = set()
     reads = set(re.findall(r"\w+", " ".join(_OTHER_MAGIC.findall(source))))
     for statement in body:
         nodes = list(_at_top_level(statement))
         reads |= _loaded(nodes) - binds
         binds |= bound_by(statement)
         imports |= {_imported(node) for node in nodes if isinstance(node, ast.alias)}
+        alters |= _altered(nodes)
     later = frozenset(_read_in_functions(table) if table else ())
-    return Names(frozenset(binds), frozenset(imports), frozenset(reads), later)
+    return Names(frozenset(binds), frozenset(imports), frozenset(reads), later, frozenset(alters))
 
 
 def defines(source: str) -> frozenset[str]:
@@ -56,6 +59,35 @@ def defines(source: str) -> frozenset[str]:
 def statements(source: str) -> list[ast.stmt]:
     """A cell's statements, with magics as the calls that IPython makes; none if it is invalid."""
     return _parse(source)[0]
+
+
+def reachable(sources: Iterable[str], wanted: Set[str]) -> set[str]:
+    """The wanted names, what the code that binds them reads, and so on."""
+    found, rest = set(wanted), [names(source) for source in sources]
+    while needed := [each for each in rest if each.binds & found]:
+        rest = [each for each in rest if not each.binds & found]
+        found = found.union(*(each.reads for each in needed))
+    return found
+
+
+def imported_packages(source: str) -> set[str]:
+    return {module.partition(".")[0] for module in imported_modules(source)}
+
+
+@lru_cache(maxsize=2048)
+def imported_modules(source: str) -> frozenset[str]:
+    """All that a cell imports, in its functions too."""
+    modules = []
+    for node in (node for statement in statements(source) for node in ast.walk(statement)):
+        match node:
+            case ast.Import(aliases):
+                modules += [alias.name for alias in aliases]
+            case ast.ImportFrom(str(module), _, 0):
+                modules.append(module)
+            case ast.Call(function, [ast.Constant(str(module)), *_]):
+                if ast.unparse(function).endswith(("import_module", "__import__")):
+                    modules.append(module)
+    return frozenset(modules)
 
 
 def bound_by(statement: ast.stmt) -> set[str]:
@@ -72,7 +104,7 @@ def bound_by(statement: ast.stmt) -> set[str]:
     return bound
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _parse(source: str) -> tuple[list[ast.stmt], symtable.SymbolTable | None]:
     if len(source) > _MOST_CHARACTERS:
         return [], None
@@ -106,6 +138,17 @@ def _loaded(nodes: list[ast.AST]) -> set[str]:
         elif isinstance(node, ast.For | ast.comprehension):
             loop_variables |= {n.id for n in ast.walk(node.target) if isinstance(n, ast.Name)}
     return loaded - loop_variables
+
+
+def _altered(nodes: list[ast.AST]) -> set[str]:
+    targets: list[ast.AST] = []
+    for node in nodes:
+        match node:
+            case ast.Attribute(owner, _, ast.Store()) | ast.Subscript(owner, _, ast.Store()):
+                targets.append(owner)
+            case ast.Expr(ast.Call(ast.Attribute(owner))):
+                targets.append(owner)
+    return {name for target in targets for name in _loaded(list(ast.walk(target)))}
 
 
 def _imported(alias: ast.alias) -> str:

@@ -8,12 +8,15 @@ from collections import defaultdict
 from difflib import SequenceMatcher
 
 from grader.labs import LabCell, LabNotebook
-from grader.submissions.dependencies import mark_incidental, run_helpers_first
+from grader.submissions.dependencies import mark_incidental
 from grader.submissions.edits import additions, same_code, scaffolding
 from grader.submissions.match import answer_names, match, untouched
 from grader.submissions.names import defines, names
 from grader.submissions.saved import SavedCell
 from grader.submissions.steps import Step
+
+# The first cell of a standalone notebook has this line. It is left out, since its files are here.
+UNPACKING_MARK = "# This cell unpacks the lab's files."
 
 _NOTES = {
     "metadata": "The cells had lost their grading labels, and were recognised by their content.",
@@ -23,13 +26,16 @@ _NOTES = {
     "copied": "There more than once, and graded as the notebook runs from top to bottom: {}.",
     "retyped": "Changed to another kind of cell, and changed back: {}.",
     "elsewhere": "Answered outside its own cell, and graded from there: {}.",
-    "late": "Used above the cell that defines it, so that cell was run first: {}.",
 }
 
 
 def repair(notebook: LabNotebook, cells: list[SavedCell]) -> tuple[list[Step], list[str]]:
     """The rebuilt notebook, and what had to be repaired, in words for the student."""
-    return _Repair(notebook, cells).rebuild()
+    return _Repair(notebook, [cell for cell in cells if not unpacks(cell)]).rebuild()
+
+
+def unpacks(cell: SavedCell) -> bool:
+    return UNPACKING_MARK in cell.source
 
 
 class _Repair:
@@ -49,8 +55,6 @@ class _Repair:
         for cell in self.notebook.cells:
             steps += self.answer(cell) if cell.role == "answer" else self.restore(cell)
             steps += added[cell]
-        if late := run_helpers_first(steps):
-            self.repairs["late"] = [f"`{name}`" for name in late]
         mark_incidental(steps)
         notes = [_NOTES[k].format(", ".join(dict.fromkeys(v))) for k, v in self.repairs.items()]
         return steps, notes
@@ -140,7 +144,7 @@ class _Repair:
         elif untouched(saved, cell):
             if saved.kind != cell.kind:
                 self.note("retyped", cell)
-        elif cell.illustration and saved.kind == cell.kind:
+        elif cell.illustration and saved.kind == cell.kind == "code":
             if not same_code(saved.source, cell.released):
                 step.source = saved.source
         else:

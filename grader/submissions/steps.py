@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from grader.labs import LabCell
+from grader.running import Cell
 from grader.submissions.saved import SavedCell
 
 
@@ -29,3 +30,17 @@ class Step:
         """Whether it is the lab's own text, and neither an answer nor a test."""
         cell = self.cell
         return cell is not None and cell.role == "provided" and self.source == cell.node["source"]
+
+    def to_run(self) -> Cell:
+        if self.cell is None:
+            return Cell(self.source, test=False)
+        return Cell(
+            self.source,
+            test=self.role == "test",
+            points=self.cell.points or 0,
+            given=self.given,
+            model=self.cell.model,
+            illustration=self.incidental,
+            exercise=self.cell.exercise,
+            grade_id=self.cell.grade_id,
+        )

@@ -1,14 +1,17 @@
 """A submission made ready to run: its repaired notebooks and its working folder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from pathlib import PurePosixPath
 
 from grader.files import Files
 from grader.labs import Lab, LabNotebook
-from grader.running import Cell, Job
+from grader.running import Job, Retry
 from grader.submissions.choose import NOTEBOOK_FILE, Chooser
 from grader.submissions.folder import RECEIPTS, Folder
+from grader.submissions.names import imported_packages
 from grader.submissions.repair import repair
+from grader.submissions.retries import retries
 from grader.submissions.saved import SavedCell, read_cells
 from grader.submissions.steps import Step
 
@@ -22,13 +25,15 @@ class Work:
     files: Files
     given_files: frozenset[str]
     all_cells: bool = False
+    retries: list[Retry] = field(default_factory=list)
 
     @property
     def running(self) -> list[Step]:
         return [step for step in self.steps if step.matters or (step.incidental and self.all_cells)]
 
     def job(self, key: str) -> Job:
-        return Job(key, [_cell(step) for step in self.running], self.files, self.given_files)
+        cells = [step.to_run() for step in self.running]
+        return Job(key, cells, self.files, self.given_files, self.retries)
 
 
 def students_work(
@@ -40,11 +45,14 @@ def students_work(
     work = []
     for notebook in lab.notebooks:
         found = chosen.get(notebook.name)
-        steps, repairs = repair(notebook, found.cells if found else _blank(notebook))
+        cells = found.cells if found else _blank(notebook)
+        steps, repairs = repair(notebook, cells)
         notes += repairs
         own = _own_files(lab, folder, PurePosixPath(found.path if found else "").parent)
         given = {k: v for k, v in lab.files.items() if not (k in lab.own_files and k in own)}
-        work.append(Work(notebook, steps, own | given, frozenset(given), all_cells))
+        work.append(
+            Work(notebook, steps, own | given, frozenset(given), all_cells, retries(steps, cells))
+        )
     return work, list(dict.fromkeys(folder.notes + notes))
 
 
@@ -62,13 +70,21 @@ def _blank(notebook: LabNotebook) -> list[SavedCell]:
 
 def _own_files(lab: Lab, folder: Folder, home: PurePosixPath) -> Files:
     """The student's files in and below their notebook's folder."""
+    # Their copy of the course's package, or of a library that tests import, would come first.
+    tests = (cell for notebook in lab.notebooks for cell in notebook.cells if cell.role == "test")
+    imported = {package for cell in tests for package in imported_packages(cell.node["source"])}
+    libraries = imported - {
+        *lab.options.running.hidden_packages,
+        *(PurePosixPath(n).stem for n in lab.files),
+    }
     own = {}
     for name, content in folder.files.items():
         path = PurePosixPath(name)
         if path.is_relative_to(home) and name not in RECEIPTS and not NOTEBOOK_FILE.search(name):
             path = path.relative_to(home)
-            # Their copy of the course's package may be old or altered, and would come first.
-            if path.parts[0].removesuffix(".py") not in lab.options.running.student_packages:
+            module = path.parts[0].removesuffix(".py")
+            shadows = module in libraries and (spec := find_spec(module)) and spec.origin
+            if not (shadows or module in lab.options.running.student_packages):
                 own[str(path)] = content
     # A file of theirs cannot stand where the lab has a folder, or the other way round.
     folders = {str(parent) for name in lab.files for parent in PurePosixPath(name).parents}
@@ -77,16 +93,3 @@ def _own_files(lab: Lab, folder: Folder, home: PurePosixPath) -> Files:
         for name, content in own.items()
         if name not in folders and not any(str(p) in lab.files for p in PurePosixPath(name).parents)
     }
-
-
-def _cell(step: Step) -> Cell:
-    if step.cell is None:
-        return Cell(step.source, test=False)
-    return Cell(
-        step.source,
-        test=step.role == "test",
-        points=step.cell.points or 0,
-        given=step.given,
-        model=step.cell.model,
-        illustration=step.incidental,
-    )

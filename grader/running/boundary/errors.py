@@ -1,8 +1,15 @@
-"""Ways for a test to end that it must not catch with `except Exception`."""
+"""Ways for a test to end, other than by passing or failing."""
+
+Frame = tuple[str, int]  # a file and a line
 
 
-class Stopped(BaseException):
-    """The student's process hit a limit or crashed. The student reads why."""
+class Stopped(RuntimeError):
+    """The student's process hit a limit or crashed. A test that catches this still scores 0."""
+
+    def __init__(self, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.code = code  # that of the finding
+        self.frames: list[Frame] = []  # where the code was, outermost first
 
 
 class Fault(BaseException):
@@ -10,4 +17,4 @@ class Fault(BaseException):
 
 
 class Unsupported(BaseException):
-    """The test cannot be scored, as when it does what cannot be done across the boundary."""
+    """The test cannot be scored, and awaits the instructor."""

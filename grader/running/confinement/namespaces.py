@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from grader.running.confinement import CannotConfine as CannotConfine
 from grader.running.confinement import linux, syscalls, users
 from grader.running.confinement.mechanism import Mechanism
 from grader.running.confinement.view import ABOUT_ITSELF, View

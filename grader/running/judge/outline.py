@@ -1,125 +1,179 @@
-"""What the instructor's own cells say about each name: whose it is, and who reads it."""
+"""What the instructor's own cells say: which tests are judged, and which names are whose."""
 
 import ast
-import copy
-import symtable
+import re
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
-from grader.running.cells import as_python
+from grader.running.boundary.errors import Fault
+from grader.running.cells import as_python, parse, split_imports
 from grader.running.jobs import Cell
+from grader.running.settings import Settings
+from grader.running.student.originals import Protected
+from grader.submissions.names import (
+    Definition,
+    Import,
+    bound_by,
+    imported_packages,
+    names,
+    reachable,
+    statements,
+)
+
+_ARITHMETIC = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 
 
-@dataclass
+@dataclass(frozen=True)
+class TestCell:
+    python: str
+    visible: str  # the part that the student has, and can run
+    judged: bool
+    answers: list[str]  # the names of the student's that it reads
+    inherits: frozenset[str]  # the names that it takes from earlier judged tests
+
+    @property
+    def has_secrets(self) -> bool:
+        return self.python != self.visible
+
+
 class Outline:
-    # Names that the judge makes for itself, so that rebinding them changes no verdict.
-    pinned: dict[str, ast.stmt] = field(default_factory=dict)
-    # Modules that a model answer imports. Importing one may be the exercise.
-    answer_imports: dict[str, ast.stmt] = field(default_factory=dict)
-    star_imports: list[ast.stmt] = field(default_factory=list)
-    bound: set[str] = field(default_factory=set)
-    read_by_functions: set[str] = field(default_factory=set)
-    set_by_functions: set[str] = field(default_factory=set)
-    text: str = ""
+    def __init__(self, cells: tuple[Cell, ...], settings: Settings) -> None:
+        self.tests: dict[Cell, TestCell] = {}
+        self.bound: set[str] = set()  # by the provided cells and the model answers
+        self._hidden = set(settings.hidden_packages)
+        self._bindings: dict[str, list[tuple[ast.stmt, Cell]]] = defaultdict(list)
+        self._judges: set[str] = set()  # names that judged tests have bound
+        self._secret: set[str] = (
+            set()
+        )  # names that mean nothing, or something else, outside the judge
+        for cell in cells:
+            if cell.test:
+                self._add_test(cell, settings)
+            if not (cell.test and self.tests[cell].judged):
+                self._add_bindings(cell)
+        self.protected = self._protected(cells)
+        self.made_by_judge = self._made_by_judge()
 
+    def _add_test(self, cell: Cell, settings: Settings) -> None:
+        python, visible = as_python(cell.source), as_python(_visible(cell.source, settings))
+        try:
+            parse(python)
+        except SyntaxError as error:
+            raise Fault(f"A test is not valid Python: {error}") from None
+        found = names(python)
+        answers = [
+            name for name in found.reads if any(c.model for _, c in self._bindings.get(name, ()))
+        ]
+        judged = self._uses_secrets(python)
+        visible = "" if self._uses_secrets(visible) else visible
+        self.tests[cell] = TestCell(
+            python, visible, judged, sorted(answers), frozenset(self._judges)
+        )
+        if judged:
+            imported_again = found.imports & self._bindings.keys()
+            self._secret |= found.binds - names(visible).binds - imported_again
+            self._judges |= found.binds
 
-def instructors_text(cell: Cell) -> str:
-    return cell.source if cell.given else cell.model
+    def _uses_secrets(self, python: str) -> bool:
+        reads = names(python).reads_now | (names(python).reads_later - names(python).binds)
+        return bool(imported_packages(python) & self._hidden or reads & self._secret)
 
-
-def outline_of(cells: list[Cell]) -> Outline:
-    return _outline(tuple((text, c.given) for c in cells if (text := instructors_text(c))))
-
-
-@lru_cache(maxsize=512)
-def statements_of(source: str) -> list[ast.stmt]:
-    try:
-        return ast.parse(as_python(source)).body
-    except SyntaxError:
-        return []
-
-
-@lru_cache(maxsize=512)
-def names_bound(source: str) -> frozenset[str]:
-    return frozenset(name for each in statements_of(source) for name in bound_by(each))
-
-
-def bound_by(statement: ast.stmt) -> set[str]:
-    if not (table := _symbols(statement)):
-        return set()
-    return {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
-
-
-@lru_cache(maxsize=16)
-def _outline(texts: tuple[tuple[str, bool], ...]) -> Outline:
-    outline = Outline(text="\n".join(text for text, _ in texts))
-    bindings: dict[str, list[tuple[ast.stmt, bool]]] = defaultdict(list)
-    for text, given in texts:
-        for statement in statements_of(text):
+    def _add_bindings(self, cell: Cell) -> None:
+        for statement in statements(cell.source):
             for name in bound_by(statement):
-                bindings[name].append((statement, given))
-            if given and isinstance(statement, ast.ImportFrom) and statement.names[0].name == "*":
-                outline.star_imports.append(statement)
-            for symbol in _globals_in_functions(_symbols(statement)):
-                outline.read_by_functions.add(symbol.get_name())
-                if symbol.is_assigned():
-                    outline.set_by_functions.add(symbol.get_name())
-    outline.bound = bindings.keys() | outline.set_by_functions
-    for name in bindings.keys() - outline.set_by_functions:
-        statements = [statement for statement, _ in bindings[name]]
-        in_given = [statement for statement, given in bindings[name] if given]
-        if all(isinstance(each, ast.Import) for each in statements):
-            target = outline.pinned if in_given else outline.answer_imports
-            target[name] = _only(name, statements)
-        elif in_given and all(isinstance(each, ast.ImportFrom) for each in statements):
-            outline.pinned[name] = _only(name, in_given[-1:])
-        elif len(statements) == len(in_given) == 1 and _stands_alone(statements[0]):
-            outline.pinned[name] = statements[0]
-    return outline
+                self._bindings[name].append((statement, cell))
+                self._judges.discard(name)
+                self._secret.discard(name)
+            if isinstance(statement, Import) and self._uses_secrets(ast.unparse(statement)):
+                self._secret |= bound_by(statement)
+        if not cell.test:
+            self.bound |= names(cell.source).binds
+
+    def _protected(self, cells: tuple[Cell, ...]) -> Protected:
+        plain = [c.source for c in cells if c.test and not self.tests[c].judged]
+        relied_on = [*plain, *(c.source for c in cells if c.given)] if plain else []
+        imported = {name for c in cells if not c.model for name in names(c.source).imports} - {"*"}
+        patched, free_names = set(), set()
+        for cell in cells:
+            for node in (node for each in statements(cell.source) for node in ast.walk(each)):
+                match node:
+                    case ast.Attribute(_, name, ast.Store() | ast.Del()):
+                        patched.add(name)
+                    case ast.Call(function, arguments) if re.search(
+                        "patch|setattr", ast.unparse(function)
+                    ):
+                        texts = [a.value for a in arguments if isinstance(a, ast.Constant)]
+                        patched |= {str(text).rpartition(".")[2] for text in texts}
+                    case ast.Global(declared):
+                        free_names |= set(declared)
+                    case ast.Name(name, ast.Store() | ast.Del()) if cell.test:
+                        free_names.add(name)
+            if not cell.given:
+                free_names |= names(cell.source).binds - imported
+        return Protected(
+            frozenset(package for text in relied_on for package in imported_packages(text)),
+            frozenset(word for text in relied_on for word in re.findall(r"\w+", text)),
+            frozenset(patched),
+            frozenset(free_names),
+        )
+
+    def _made_by_judge(self) -> list[ast.stmt]:
+        """The imports, functions and constants of which judged tests have their own copies."""
+        own = []
+        for name, bindings in self._bindings.items():
+            if name == "*" or all(isinstance(each, Import) for each, _ in bindings):
+                # What an answer imports by name may be the answer.
+                own += [s for s, cell in bindings if isinstance(s, ast.Import) or not cell.model]
+            elif (
+                len(bindings) == 1
+                and bindings[0][1].given
+                and name not in self.protected.free_names
+            ):
+                own += [each for each, _ in bindings if _stands_alone(each)]
+        texts = list(dict.fromkeys(map(ast.unparse, split_imports(own))))
+        read = {
+            name for test in self.tests.values() if test.judged for name in names(test.python).reads
+        }
+        needed = reachable(texts, read) | {"*"}
+        return [parse(text)[0] for text in texts if names(text).binds & needed]
 
 
-def _only(name: str, imports: list[ast.stmt]) -> ast.stmt:
-    """One statement with the parts of these imports that bind the name."""
-    aliases = [
-        alias
-        for statement in imports
-        for alias in ast.walk(statement)
-        if isinstance(alias, ast.alias) and name == (alias.asname or alias.name.partition(".")[0])
-    ]
-    narrowed: Any = copy.copy(imports[0])
-    narrowed.names = aliases
-    return narrowed
+def outline_of(cells: list[Cell], settings: Settings) -> Outline:
+    """The same object for every submission of a lab."""
+    own = [replace(c, source=c.model) if c.model else c for c in cells if not c.illustration]
+    return _outline(tuple(cell for cell in own if cell.given or cell.test or cell.model), settings)
+
+
+_outline = lru_cache(maxsize=32)(Outline)
+
+
+def lasting_statements(python: str, outline: Outline) -> frozenset[int]:
+    """Those of a test that later ones may need, and that change nothing of the lab's."""
+    return frozenset(
+        number
+        for number, statement in enumerate(parse(python))
+        if isinstance(statement, Import | Definition | ast.Assign)
+        and bound_by(statement)
+        and not bound_by(statement) & outline.bound
+    )
+
+
+def _visible(source: str, settings: Settings) -> str:
+    begin, end = settings.hidden_markers
+    visible, hiding = [], False
+    for line in source.split("\n"):
+        hiding = hiding or begin in line
+        if not hiding:
+            visible.append(line)
+        hiding = hiding and end not in line
+    return "\n".join(visible)
 
 
 def _stands_alone(statement: ast.stmt) -> bool:
     """Whether a second copy of this definition behaves just like the first."""
     if isinstance(statement, ast.FunctionDef):
         return not any(isinstance(node, ast.Global) for node in ast.walk(statement))
-    constant = (
-        ast.Constant,
-        ast.Tuple,
-        ast.UnaryOp,
-        ast.BinOp,
-        ast.unaryop,
-        ast.operator,
-        ast.Load,
-    )
     return isinstance(statement, ast.Assign) and all(
-        isinstance(node, constant) for node in ast.walk(statement.value)
+        isinstance(node, _ARITHMETIC) for node in ast.walk(statement.value)
     )
-
-
-def _symbols(statement: ast.stmt) -> symtable.SymbolTable | None:
-    try:
-        return symtable.symtable(ast.unparse(statement), "<cell>", "exec")
-    except SyntaxError:
-        return None
-
-
-def _globals_in_functions(table: symtable.SymbolTable | None) -> Iterator[symtable.Symbol]:
-    for child in table.get_children() if table else ():
-        yield from (symbol for symbol in child.get_symbols() if symbol.is_global())
-        yield from _globals_in_functions(child)

@@ -1,17 +1,15 @@
 """nbformat outputs that the student may read, rebuilt by the judge from what it can vouch for."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from grader.running.boundary.handles import Mirror
-from grader.running.boundary.peer import Frame
-from grader.running.cells import cell_filename, lines_as_run
+from grader.running.boundary.errors import Frame
 from grader.running.jobs import Cell, CellResult, Output
+from grader.running.judge.connection import Error
 from grader.running.settings import MEGABYTE, Settings
 
-MAX_MESSAGE, MAX_OUTPUTS, MAX_SHOWN_FRAMES = 1000, 200, 5
+MAX_LINE, MAX_OUTPUTS, MAX_SHOWN_FRAMES = 300, 200, 5
 _TEXTS = ("text/plain", "text/html", "text/markdown", "text/latex")
 _PICTURES = ("image/png", "image/jpeg")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\n]*")
@@ -75,38 +73,22 @@ def storable(text: str) -> str:
     return str.encode(text, errors="replace").decode()
 
 
-def error_output(name: str, message: str, lines: list[str]) -> Output:
-    name, message = storable(name[:100]), storable(message[:MAX_MESSAGE])
-    traceback = [*map(storable, lines), f"{name}: {message}" if message else name]
+def error_output(error: Error, cells: list[Cell]) -> Output:
+    """A traceback in the student's own words: only its line numbers are taken on trust."""
+    traceback = []
+    for (source, number), _ in groupby(own_frames(error.frames, cells)[-MAX_SHOWN_FRAMES:]):
+        traceback += [f"Your code, line {number}", f"    {line_of(source, number)}"]
+    name, message = storable(error.name), storable(error.message)
+    traceback.append(f"{name}: {message}" if message else name)
     return {"output_type": "error", "ename": name, "evalue": message, "traceback": traceback}
 
 
-def student_lines(frames: list[Frame], cells: list[Cell]) -> Iterator[str]:
-    """A traceback in the student's own words: only its line numbers are taken on trust."""
-    sources = {cell_filename(i): cell.source for i, cell in enumerate(cells) if not cell.test}
-    own = [frame for frame in frames if frame[0] in sources]
-    for (filename, number, function), _ in groupby(own[-MAX_SHOWN_FRAMES:]):
-        source = sources[filename]
-        lines = lines_as_run(source)
-        if 0 < number <= len(lines):
-            named = function.isidentifier() and is_written(function, source)
-            yield f"Your code, line {number}" + (f", in {function}" if named else "")
-            yield f"    {lines[number - 1].strip()[:200]}"
+def own_frames(frames: list[Frame], cells: list[Cell]) -> list[tuple[str, int]]:
+    """The cell's text and the line's number, for each frame that lies in the student's code."""
+    sources = {f"<cell {i}>": c.source for i, c in enumerate(cells) if not (c.test or c.given)}
+    own = [(sources[file], number) for file, number in frames if file in sources]
+    return [(source, number) for source, number in own if 0 < number <= source.count("\n") + 1]
 
 
-def guarded_summary(error: BaseException, cells: list[Cell]) -> tuple[str, str]:
-    """A name and a message for an error from code that could quote a hidden input."""
-    source = "\n".join(cell.source for cell in cells if not cell.test)
-    name = next(
-        cls.__name__
-        for cls in type(error).__mro__
-        if issubclass(cls, BaseException)
-        and (type(cls) is not Mirror or is_written(cls.__name__, source))
-    )
-    text = error.args[0] if type(error) is NameError and error.args else None
-    missing = re.fullmatch(r"name '(\w+)' is not defined", text) if type(text) is str else None
-    return name, missing[0] if missing and is_written(missing[1], source) else ""
-
-
-def is_written(word: str, source: str) -> bool:
-    return word in re.findall(r"\w+", source)
+def line_of(source: str, number: int) -> str:
+    return source.split("\n")[number - 1].strip()[:MAX_LINE]

@@ -1,14 +1,12 @@
-"""What a test prints: FEEDBACK, EXAMPLE and MEASURE lines are kept for the student."""
+"""What a test prints: lines that start with FEEDBACK, MEASURE and the like are kept."""
 
-import io
 import math
 import re
-import sys
 from contextlib import suppress
 from dataclasses import replace
 
 from grader.running.jobs import CellResult, Finding
-from grader.running.judge.testcell import TEST_PREFIX
+from grader.running.judge.outputs import storable
 
 MAX_FINDINGS, MAX_LINE = 50, 2000
 _FEEDBACK = re.compile(r"FEEDBACK(?: \[([^\]]*)\])?: (.*)")
@@ -18,7 +16,7 @@ _MEASURE = re.compile(r"MEASURE ([^:]+): (\S+)")
 
 def read_report(printed: str, result: CellResult) -> None:
     findings = result.findings
-    for line in printed.split("\n"):
+    for line in storable(printed).split("\n"):
         line = line.strip()[:MAX_LINE]
         if match := _FEEDBACK.fullmatch(line):
             findings.append(Finding(match[1] or "", match[2]))
@@ -36,13 +34,3 @@ def read_report(printed: str, result: CellResult) -> None:
                 if math.isfinite(value := float(match[2])):
                     result.measures[match[1]] = value
     del findings[MAX_FINDINGS:]
-
-
-class Complaints(io.StringIO):
-    """A test's stderr. As in nbgrader it fails the test, if the test itself wrote there."""
-
-    made = False
-
-    def write(self, text: str) -> int:
-        self.made = self.made or sys._getframe(1).f_code.co_filename.startswith(TEST_PREFIX)
-        return len(text)

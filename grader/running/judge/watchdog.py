@@ -1,10 +1,8 @@
 """The limits that span a student's processes: CPU time, time spent blocked, and memory."""
 
 import os
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from select import select
 from time import clock_gettime, monotonic, sleep
@@ -16,7 +14,6 @@ from grader.running.processes.student_process import StudentProcess
 from grader.running.settings import MEGABYTE, Settings
 
 POLL_SECONDS = 0.2
-JUDGE_ALLOWANCE = 10  # times the student's CPU limit
 _SETTLE_STEPS, _SETTLE_SECONDS = 400, 5e-5
 
 
@@ -30,7 +27,7 @@ class Budget:
 
 
 def out_of_memory(settings: Settings) -> Stopped:
-    return Stopped(f"ran out of memory (the limit is {settings.memory_mb} MB)")
+    return Stopped("out-of-memory", f"ran out of memory (the limit is {settings.memory_mb} MB)")
 
 
 class Watchdog:
@@ -51,14 +48,9 @@ class Watchdog:
         if self._budget.seconds < 0:
             raise OverBudget
 
-    @contextmanager
-    def timing_the_judge(self) -> Iterator[None]:
-        """A test that loops by itself ends the judge, since the signal is left unhandled."""
-        signal.setitimer(signal.ITIMER_PROF, JUDGE_ALLOWANCE * self._settings.cpu_seconds)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
+    def charge(self, seconds: float) -> None:
+        """Count the judge's work on the student's behalf towards this cell's limit."""
+        self._cpu_before -= seconds
 
     def check_room(self) -> None:
         """A cell that leaves the memory full would make the next exercise fail too."""
@@ -84,7 +76,7 @@ class Watchdog:
 
     def _check_excess(self) -> None:
         if reason := self._student.excess():
-            raise Stopped(reason)
+            raise Stopped("crash", reason)
 
     def _settle(self) -> None:
         descriptor = os.open(f"/proc/{self._process.pid}/stat", os.O_RDONLY)
@@ -124,9 +116,9 @@ class Watchdog:
             self._blocked += POLL_SECONDS
 
         if self._cpu() - self._cpu_before > settings.cpu_seconds:
-            raise Stopped(f"was stopped after {settings.cpu_seconds:g} s of CPU time")
+            raise Stopped("hang", f"was stopped after {settings.cpu_seconds:g} s of CPU time")
         if self._blocked > settings.wall_seconds:
-            raise Stopped(f"was stopped after waiting for {settings.wall_seconds:g} s")
+            raise Stopped("hang", f"was stopped after waiting for {settings.wall_seconds:g} s")
         if memory - self._at_rest.rss > settings.memory_mb * MEGABYTE:
             raise out_of_memory(settings)
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import grader
-from grader.running import boundary
 from grader.running.confinement.view import View
 from grader.running.packages import COURSE_VARIABLE, course_packages
 from grader.running.settings import Settings
@@ -40,7 +39,7 @@ class Launch:
 
     def view(self) -> View:
         """Call this in the warm process or below it: it goes by that process's `sys.path`."""
-        needed = [*self.student_packages.values(), Path(boundary.__file__).parent]
+        needed = list(self.student_packages.values())
         return View.plan(needed, self.hidden_packages, [*self.hidden_paths, self.folder])
 
 

@@ -1,6 +1,5 @@
 """Import, once, all that submissions would otherwise each pay for. Never a hidden package."""
 
-import builtins
 import os
 import pkgutil
 import sys
@@ -8,7 +7,6 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from grader.running.processes.launch import Launch
@@ -17,19 +15,19 @@ from grader.running.student.shell import Shell
 # Libraries that put off much of their loading until they are first used.
 _FIRST_USES = {
     "numpy": """
-import numpy.testing, numpy.random, grader.running.boundary.arrays
+import numpy.testing, numpy.random
 numpy.linalg.slogdet(numpy.eye(2) @ numpy.eye(2)), str(numpy.eye(2))
 """,
     "torch": """
-import torch, grader.running.boundary.tensors
+import pickle, torch
 torch.broadcast_shapes((1,), (2,))
 torch.distributions.MultivariateNormal(torch.zeros(2), torch.eye(2)).log_prob(torch.ones(2))
+pickle.loads(pickle.dumps(torch.ones(2)))
 """,
-    "pandas": "import grader.running.boundary.tables",
     "matplotlib.pyplot": """
 import matplotlib.pyplot as plt
 plt.plot([0, 1], label="$x^2$")
-plt.legend();
+plt.legend()
 """,
 }
 
@@ -53,7 +51,6 @@ class CourseFinder:
 
 
 def preload(launch: Launch, shell: Shell) -> None:
-    untouched = set(shell.user_ns)
     for name in launch.settings.preload:
         if find_spec(name.partition(".")[0]):
             import_module(name)
@@ -61,16 +58,8 @@ def preload(launch: Launch, shell: Shell) -> None:
         _import_all(name, location)
     for name, source in _FIRST_USES.items():
         if name in sys.modules:
-            shell.run_statements("<warming>", source, None, lambda _: None)
-    for name in shell.user_ns.keys() - untouched:
-        del shell.user_ns[name]
-
-
-def shield_builtins(shell: Shell) -> None:
-    """Give cells and tests a copy, so that replacing `len` or `sum` cannot break the grader."""
-    copy = ModuleType("builtins")
-    vars(copy).update(vars(builtins))
-    sys.modules["builtins"] = shell.user_ns["__builtins__"] = shell.user_ns["__builtin__"] = copy
+            exec(source, {})
+            shell.events.trigger("post_execute")  # which draws the figure
 
 
 def _import_all(name: str, location: Path) -> None:

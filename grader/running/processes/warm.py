@@ -15,7 +15,7 @@ from grader.running.confinement import linux, namespaces
 from grader.running.confinement.scratch import remove
 from grader.running.processes.forking import never_returning, received_descriptors
 from grader.running.processes.launch import Launch
-from grader.running.processes.preloading import CourseFinder, preload, shield_builtins
+from grader.running.processes.preloading import CourseFinder, preload
 from grader.running.processes.worker import Preloaded, run_worker
 from grader.running.student.shell import make_shell
 
@@ -46,7 +46,6 @@ def _warm_up(launch: Launch) -> Preloaded | str:
     try:
         shell = make_shell(str(launch.folder))
         preload(launch, shell)
-        shield_builtins(shell)
     except Exception as error:
         return f"The course's packages failed to load: {type(error).__name__}: {error}"
     # A collection in a fork would touch, and so copy, every page that holds an object.

@@ -13,12 +13,11 @@ from grader.running.confinement.mechanism import Mechanism
 from grader.running.confinement.namespaces import Namespaces
 from grader.running.confinement.own_user import OwnUser
 from grader.running.confinement.probe import prove
-from grader.running.judge.safeguards import install_safeguards
 from grader.running.judge.submission import judge
 from grader.running.packages import COURSE_VARIABLE
 from grader.running.processes.launch import Launch
-from grader.running.processes.nursery import Nursery as Spawner
 from grader.running.processes.preloading import CourseFinder
+from grader.running.processes.spawner import Spawner
 from grader.running.student.server import Server
 from grader.running.student.shell import Shell
 
@@ -54,7 +53,6 @@ def run_worker(jobs: Connection, warm: socket.socket, preloaded: Preloaded | str
     os.environ[COURSE_VARIABLE] = launch.course
     tempfile.tempdir = tempfile.mkdtemp(dir=launch.folder)
     limits.limit_judge(settings)
-    install_safeguards()
     jobs.send(os.getpid())
     while True:
         jobs.send(judge(jobs.recv(), spawner, settings))

@@ -1,177 +1,211 @@
 """Answer the judge's requests until the process is killed."""
 
-import base64
-import builtins
-import marshal
+import ast
+import faulthandler
+import io
+import operator
 import os
 import pickle
 import socket
 import sys
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib import import_module, invalidate_caches
+from base64 import b64encode
+from functools import partial
+from importlib import invalidate_caches
+from subprocess import CalledProcessError
+from threading import RLock
+from traceback import walk_tb
 from typing import Any, NoReturn
 
-from grader.running.boundary import generators
-from grader.running.boundary.channel import Channel
-from grader.running.boundary.errors import Unsupported
-from grader.running.boundary.kinds import is_mutable_data, refill
-from grader.running.boundary.peer import Peer
+from IPython.core.error import UsageError
+from IPython.display import display
+
+from grader.running.boundary.channel import Channel, TooLarge
+from grader.running.boundary.values import Encoder, as_number, describe_error, rebuild_error
+from grader.running.cells import CellRequest, as_code, parse, seed_generators
 from grader.running.settings import Settings
+from grader.running.student.originals import Originals, Protected
 from grader.running.student.outputs import Printer, Stream
 from grader.running.student.shell import Shell
+from grader.submissions.names import bound_by
 
 SEED = 1_234_567
-CALL_CHARACTERS = 2**20  # what one call may print for a test that captures it
-CALL_WARNINGS = 10
+MAX_FRAMES = 40
+TEST_CHARACTERS = 2**20
+# Errors that may well come from this machine, and not from the code.
+_CIRCUMSTANCES = (ModuleNotFoundError, OSError, EOFError, UsageError, CalledProcessError)
 
 
-class Server(Peer):
+class Server:
     def __init__(self, connection: socket.socket, shell: Shell, settings: Settings) -> None:
-        super().__init__(Channel(connection))
-        self._shell, self._settings = shell, settings
+        self._channel, self._shell, self._settings = Channel(connection), shell, settings
         self._names = shell.user_ns
-        self._printer = Printer(self.event)
-        self._lent: dict[int, Any] = {}
-        self._probes: dict[str, dict[str, Any]] = {}
-        self._copies: list[tuple[Any, bytes]] = []
-        self._unpatched: dict[tuple[str, str], Any] = {}
-        self._seeded: dict[str, Any] = {}
-        self._process = os.getpid()
-        self.operations |= {
+        self._printer = Printer(self._send)
+        self._objects: list[Any] = []  # those that the judge knows by number
+        self._unbound: set[str] = set()  # names that skipped statements would have bound
+        self._process, self._turn = os.getpid(), RLock()
+        self._operations: dict[str, Any] = {
+            "begin": self._begin,
             "run": self._run,
-            "names": lambda: list(self._names),
+            "undefined": lambda names: [name for name in names if name not in self._names],
             "lookup": self._lookup,
-            "assign": self._names.__setitem__,
-            "forget": lambda name: self._names.pop(name, self) is not self,
-            "lend": self._lend,
-            "refill": lambda slot, value: refill(self._lent[slot], value),
-            "import": self._import,
-            "patch": self._patch,
-            "seed": self._seed,
-            "load probes": self._load_probes,
-            "probe": lambda module, name, *args: self._probes[module][name](*args),
+            "call": operator.call,
+            "getattr": getattr,
         }
+        # The judge finds the line of a crash or a hang in what this writes.
+        faulthandler.enable(connection.fileno())
 
     def serve(self) -> NoReturn:
+        os.environ["NBGRADER_EXECUTION"] = "autograde"
         sys.stdout, sys.stderr = (Stream(name, self._printer) for name in ("stdout", "stderr"))
         self._shell.display_pub.on_display = self._display
-        generators.seed_all(SEED)
+        self._shell.on_error = self._report
+        seed_generators(SEED)
         while True:
-            self.attend(*self.receive())
+            self._answer(self._channel.receive()[1])
 
-    @contextmanager
-    def decoding(self) -> Iterator[None]:
+    def _answer(self, request: memoryview) -> None:
         try:
-            yield
-        except Exception as error:
-            if not isinstance(error, MemoryError):
-                self.event("puzzled", repr(error))
-            raise
-
-    def perform(self, operation: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-        self._printer.room = CALL_CHARACTERS
-        try:
-            if operation == self._run:
-                return operation(*args)
-            return self._with_warnings(operation, args)
-        except Unsupported as reason:
-            self.event("doubt", str(reason))
-            raise
-        finally:
-            if os.getpid() != self._process:
-                os._exit(0)  # the student's code forked, and this copy came back
-            self._printer.flush()
-            self._report_side_effects()
-
-    def send(self, tree: Any, chunks: list[bytes]) -> None:
-        if os.getpid() == self._process:
-            super().send(tree, chunks)
-
-    def resolve(self, form: str, *details: Any) -> Any:
-        """The judge is trusted, so it may send more than it would accept."""
-        if form == "module":
-            return import_module(details[0])
-        if form == "pickled":
-            value = pickle.loads(base64.b64decode(details[0]))
-            self._copies.append((value, pickle.dumps(value)))
-            return value
-        return super().resolve(form, *details)
-
-    def _with_warnings(self, operation: Callable[..., Any], args: tuple[Any, ...]) -> Any:
-        with warnings.catch_warnings(record=True, action="default") as caught:
+            operation, args, kwargs = self._load(request)
             try:
-                return operation(*args)
+                value = self._operations[operation](*args, **kwargs)
             finally:
-                for warning in caught[:CALL_WARNINGS]:
-                    self.event("warning", warning.category, str(warning.message))
+                if os.getpid() != self._process:
+                    os._exit(0)  # the student's code forked, and this copy came back
+                self._originals.after_statement()
+                self._printer.flush()
+                self._printer.room, self._printer.testing = 0, False
+            self._send("return", value)
+        except BaseException as error:
+            self._send("raise", *_described(MemoryError() if type(error) is TooLarge else error))
 
-    def _report_side_effects(self) -> None:
-        copies, self._copies = self._copies, []
-        for value, before in copies:
-            if pickle.dumps(value) != before:
-                self.event("doubt", f"a {type(value).__name__} was changed, but it was only a copy")
-        if self._seeded:
-            now = generators.states()
-            for library in [k for k, state in self._seeded.items() if now[k] != state]:
-                del self._seeded[library]
-                self.event("drew", library)
+    def _call_back(self, number: int, /, *args: Any, **kwargs: Any) -> Any:
+        with self._turn:
+            self._send("call", number, args, kwargs)
+            while (message := self._channel.receive())[0] == "request":
+                self._answer(message[1])
+        if message[0] == "raise":
+            raise rebuild_error(*self._load(message[1]))
+        return self._load(message[1])
 
-    def _run(self, filename: str, source: str, count: int | None, draw: bool) -> None:
-        self._printer.room = self._settings.output_characters + 1
-        formatter: Any = self._shell.display_formatter
-        formatter.active_types = formatter.format_types if draw else ["text/plain"]
-        invalidate_caches()
-        self._shell.run_statements(filename, source, count, self._announce)
+    def _send(self, *message: Any) -> None:
+        if os.getpid() == self._process:
+            encoder = Encoder(self._number)
+            with self._turn:
+                self._channel.send(encoder.encode(message), encoder.chunks)
 
-    def _announce(self, statement: int) -> None:
-        self._printer.flush()
-        self.event("statement", statement)
+    def _number(self, value: Any) -> int:
+        self._objects.append(value)
+        return len(self._objects) - 1
 
-    def _display(self, data: dict[str, Any]) -> None:
-        self._printer.flush()
-        if isinstance(picture := data.get("image/png"), bytes):
-            data = data | {"image/png": base64.b64encode(picture).decode()}
-        self.event("display", {key: text for key, text in data.items() if type(text) is str})
+    def _load(self, block: memoryview) -> Any:
+        server = self
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, key: tuple[str, int]) -> Any:
+                owner, number = key
+                return (
+                    partial(server._call_back, number)
+                    if owner == "judge"
+                    else server._objects[number]
+                )
+
+        return Unpickler(io.BytesIO(block)).load()
+
+    def _begin(self, protected: Protected, given_files: frozenset[str]) -> None:
+        self._originals = Originals(self._names, protected, self._settings.student_packages)
+        self._printer.given_files = set(map(os.path.abspath, given_files))
 
     def _lookup(self, name: str) -> Any:
+        self._originals.restore_libraries()
         if name not in self._names:
             raise NameError(name)
         return self._names[name]
 
-    def _lend(self, free: int, operation: str, *args: Any) -> tuple[Any, int | None]:
-        """A value and, if the student's code holds it too, a slot for changes to its copy."""
-        value = self.operations[operation](*args)
-        if not is_mutable_data(value) or sys.getrefcount(value) <= _references_to_a_local():
-            return value, None
-        slot = next((slot for slot, lent in self._lent.items() if lent is value), free)
-        self._lent[slot] = value
-        return value, slot
-
-    def _import(self, name: str, members: Any) -> Any:
+    def _run(self, cell: CellRequest) -> bool | float | None:
+        """Errors are reported as they happen. Returns the number that a test ends with."""
+        self._printer.testing = testing = cell.kind == "test"
+        self._printer.room = TEST_CHARACTERS if testing else self._settings.output_characters + 1
+        formatter: Any = self._shell.display_formatter
+        formatter.active_types = formatter.format_types if cell.draw else ["text/plain"]
         invalidate_caches()
-        return builtins.__import__(name, fromlist=members)
+        if cell.kind != "student":
+            sys.settrace(None)
+            self._originals.restore_libraries()
+        self._shell.events.trigger("pre_execute")
+        try:
+            value = self._run_statements(cell)
+            if testing:
+                return as_number(value)
+            if value is not None:
+                self._names["_"] = self._names["Out"][self._shell.execution_count - 1] = value
+                display(value)
+        except BaseException as error:
+            self._report(error)
+        finally:
+            self._shell.events.trigger("post_execute")
+        return None
 
-    def _patch(self, module: str, name: str, *replacement: Any) -> None:
-        """Replace a module's attribute or, with no replacement, put the original back."""
-        owner = import_module(module)
-        original = self._unpatched.setdefault((module, name), getattr(owner, name, None))
-        setattr(owner, name, *(replacement or [original]))
-        if module == "builtins" and name in ("input", "print", "open"):
-            setattr(builtins, name, getattr(owner, name))  # for the student's modules too
+    def _run_statements(self, cell: CellRequest) -> Any:
+        python = cell.source if cell.kind == "test" else self._shell.as_python(cell.source)
+        self._shell.remember(cell.filename, python, cell.source)
+        statements, value = parse(python, cell.filename), None
+        if cell.kind == "test":
+            self._originals.redirect(statements)
+        for number, statement in enumerate(statements[: cell.count]):
+            if number in cell.skip:
+                continue
+            self._announce(number)
+            try:
+                tree, mode = as_code(statement, statement is statements[-1], python)
+                try:
+                    value = self._shell.evaluate(tree, mode, cell.filename)
+                finally:
+                    self._originals.after_statement()
+                if cell.kind != "student":
+                    self._originals.after_instructors(statement)
+            except Exception as error:
+                if not self._may_skip(error, statement, cell):
+                    raise
+                self._report(error, skipped=statement is not statements[-1])
+            if cell.kind == "test" and (replaced := self._originals.restore_libraries()):
+                raise AssertionError(f"your code replaced the library's `{replaced[0]}`")
+        self._announce(len(statements))
+        return value
 
-    def _seed(self, library: str, state: Any) -> None:
-        generators.restore(library, state)
-        self._seeded[library] = state
+    def _may_skip(self, error: Exception, statement: ast.stmt, cell: CellRequest) -> bool:
+        """Whether the rest of a cell should run after this error."""
+        *_, (innermost, _) = walk_tb(error.__traceback__)
+        blank = isinstance(error, NotImplementedError) and innermost.f_code.co_name == "<module>"
+        if cell.kind == "test" or blank or isinstance(error, MemoryError):
+            return False
+        follows = isinstance(error, NameError) and error.name in self._unbound
+        if follows or isinstance(error, _CIRCUMSTANCES):
+            self._unbound |= bound_by(statement)
+            return True
+        return cell.lenient
 
-    def _load_probes(self, module: str, code: bytes) -> None:
-        private = type(sys)(f"probes of {module}")
-        sys.modules[private.__name__] = private
-        exec(marshal.loads(code), vars(private))
-        self._probes[module] = vars(private)
+    def _report(self, error: BaseException, skipped: bool = False) -> None:
+        self._printer.flush()
+        self._send("error", *_described(error), skipped)
+
+    def _announce(self, statement: int) -> None:
+        self._printer.flush()
+        self._send("statement", statement)
+
+    def _display(self, data: dict[str, Any]) -> None:
+        if self._printer.room > 0 and not self._printer.testing:
+            self._printer.flush()
+            if isinstance(picture := data.get("image/png"), bytes):
+                data = data | {"image/png": b64encode(picture).decode()}
+            self._send("display", {key: text for key, text in data.items() if type(text) is str})
 
 
-def _references_to_a_local() -> int:
-    value = object()
-    return sys.getrefcount(value)
+def _described(error: BaseException) -> tuple[Any, ...]:
+    """Its classes, message and frames, and the columns of a syntax error."""
+    classes, message = describe_error(error)
+    frames = [(frame.f_code.co_filename, line or 0) for frame, line in walk_tb(error.__traceback__)]
+    frames, columns = frames[-MAX_FRAMES:], (0, 0)
+    if isinstance(error, SyntaxError) and str(error.filename).startswith("<cell"):
+        frames.append((str(error.filename), error.lineno or 0))
+        message, columns = error.msg, (error.offset or 1, error.end_offset or 0)
+    return classes, message, frames, columns

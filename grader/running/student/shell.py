@@ -3,6 +3,8 @@
 import ast
 import asyncio
 import inspect
+import linecache
+import re
 import subprocess
 import sys
 from collections.abc import Callable
@@ -10,10 +12,11 @@ from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.display import display
 from traitlets.config import Config
 
-from grader.running.cells import remember_source, shows_last_value
+from grader.running.cells import as_python
+
+_CELL_MAGIC = re.compile(r"\s*(%%(\w+)(.*))")
 
 
 class Publisher(DisplayPublisher):
@@ -27,30 +30,24 @@ class Publisher(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
-    def run_statements(
-        self, filename: str, source: str, count: int | None, announce: Callable[[int], None]
-    ) -> None:
-        """Run the first `count` statements, or all, announcing each before it starts."""
-        source = self.transform_cell(source)
-        remember_source(filename, source)
-        statements = self.compile.ast_parse(source, filename).body
-        self.events.trigger("pre_execute")
-        try:
-            for number, statement in enumerate(statements[:count]):
-                announce(number)
-                if statement is statements[-1] and shows_last_value(statement, source):
-                    assert isinstance(statement, ast.Expr)
-                    value = self._run(ast.Expression(statement.value), filename, "eval")
-                    if value is not None:
-                        self.user_ns["_"] = value
-                        display(value)
-                else:
-                    self._run(ast.Module([statement], []), filename, "exec")
-            announce(len(statements[:count]))
-        finally:
-            self.events.trigger("post_execute")
+    on_error: Callable[[Any], None] = staticmethod(lambda error: None)
 
-    def _run(self, tree: Any, filename: str, mode: str) -> Any:
+    def as_python(self, source: str) -> str:
+        """A cell magic that only watches its cell, or is unknown here, leaves plain statements."""
+        if magic := _CELL_MAGIC.match(source):
+            watches = magic[2] in ("time", "capture") and not magic[3].strip()
+            if watches or not self.find_cell_magic(magic[2]):
+                source = source.replace(magic[1], "", 1)
+        return as_python(source, self.transform_cell)
+
+    def remember(self, filename: str, python: str, source: str) -> None:
+        """Let `In`, `inspect` and tracebacks find a cell's text."""
+        linecache.cache[filename] = (len(python), None, python.splitlines(keepends=True), filename)
+        assert self.history_manager
+        self.history_manager.store_inputs(self.execution_count, python, source)
+        self.execution_count += 1
+
+    def evaluate(self, tree: Any, mode: str, filename: str) -> Any:
         with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
             code = self.compile(tree, filename, mode)
         value = eval(code, self.user_ns)
@@ -67,6 +64,7 @@ class Shell(InteractiveShell):
         ) as process:
             while process.stdout and (text := process.stdout.read(4096)):
                 sys.stdout.write(text)
+        self.user_ns["_exit_code"] = process.returncode
 
     def ask_exit(self) -> None:
         raise SystemExit
@@ -76,8 +74,7 @@ class Shell(InteractiveShell):
 
     def showtraceback(self, *_: Any, **__: Any) -> None:
         """For errors that IPython catches itself, such as a figure's that cannot be drawn."""
-        error = sys.exception()
-        print(f"{type(error).__name__}: {error}", file=sys.stderr)
+        self.on_error(sys.exception())
 
 
 def make_shell(folder: str) -> Shell:

@@ -27,6 +27,10 @@ def hidden(source, visible=""):
     return check(f"{dedent(visible)}\n{region}")
 
 
+def judged(source, visible=""):
+    return hidden(f"import answers\n{dedent(source)}", visible)
+
+
 def job(*cells, files=None, given_files=()):
     return Job("submission", list(cells), files or {}, frozenset(given_files))
 
@@ -40,3 +44,8 @@ def shown(result):
     """All that the student would read."""
     assert result.fault is None
     return repr([(cell.outputs, cell.findings, cell.notes) for cell in result.cells])
+
+
+def findings(result):
+    assert result.fault is None
+    return [finding for cell in result.cells for finding in cell.findings]

@@ -54,7 +54,7 @@ def test_a_notebook_gets_the_marks_that_its_work_earns(batch, student):
     status = batch.status[student]
     assert (status.state, status.reason) == ("graded", "")
     assert batch.scores(student) == scores
-    assert note in " ".join(status.notes)
+    assert note in " ".join([*status.notes, *(f.message for t in status.tests for f in t.findings)])
     assert t.HIDDEN_INPUT not in batch.page(student)
 
 

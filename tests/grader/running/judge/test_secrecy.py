@@ -1,105 +1,125 @@
-"""What the student reads: their own errors and outputs, and nothing of a hidden test."""
+"""What the student reads comes from a process that has never seen a hidden input."""
+
+import pytest
 
 from grader.running import Cell, Finding
-from tests.grader.running.notebooks import check, code, hidden, scores, shown
+from tests.grader.running.notebooks import (
+    answer,
+    check,
+    code,
+    findings,
+    hidden,
+    judged,
+    scores,
+    shown,
+)
 
 SECRET = "864213"
+BOTH_KINDS = pytest.mark.parametrize("test", [hidden, judged])
+
+# It keeps what it is given, and tells it in every way that it can.
+TELLTALE = """
+import os, sys, warnings
+def kept(): return open('kept').read() if os.path.exists('kept') else ''
+def f(x):
+    open('kept', 'a').write(str(x))
+    print('FEEDBACK:', x); print(x, file=sys.stderr); warnings.warn(str(x)); display(x)
+    exec(f"print('FEEDBACK:', {x})")
+    tell()
+def tell():
+    if kept().endswith('3'):
+        raise type(f'E{kept()}', (ValueError,), {})(kept())
+    raise KeyError(kept())
+"""
 
 
-def test_a_visible_failure_shows_its_line_and_the_students_frames(grade):
-    student = code("def inner(x):\n    return 1 / x\ndef f(x):\n    return inner(x)")
-    result = grade(student, hidden(f"f({SECRET})", visible="assert f(0) == 1"))
-    assert result.cells[1].outputs[0]["traceback"] == [
-        "This check failed:",
-        "    assert f(0) == 1",
-        "Your code, line 4, in f",
-        "    return inner(x)",
-        "Your code, line 2, in inner",
-        "    return 1 / x",
-        "ZeroDivisionError: division by zero",
-    ]
+@BOTH_KINDS
+def test_all_that_is_shown_is_the_same_whatever_the_hidden_input(grade, test):
+    def notebook(secret):
+        return grade(
+            answer(TELLTALE),
+            test(f"f({secret})"),
+            test(f"print({secret}); assert False, {secret}"),
+            code("print('kept:', kept())"),
+            code("if kept()[-1:] in ('', '3'): print('ends in 3')"),
+            code("if kept().endswith('3'): os._exit(0)"),
+            code("tell()"),
+            check("tell()"),
+            check("print('FEEDBACK: it returns', kept())"),
+            code("print(In)"),
+        )
+
+    one, other = notebook(SECRET), notebook("5")
+    assert scores(one) == [0, 0, 0, 1]
+    assert SECRET not in shown(one)
+    assert (shown(one), one.notes) == (shown(other), other.notes)
+    assert one.cells[3].outputs[0]["text"] == "kept: \n"
 
 
-def test_a_hidden_failure_shows_only_the_students_frames(grade):
+def test_the_unexposed_function_has_seen_no_hidden_input(grade):
     student = """
-        import sys, warnings
+        seen = []
         def f(x):
-            print(x); print(x, file=sys.stderr); warnings.warn(str(x)); display(x)
-            raise type(f'E{x}', (ValueError,), {})(x)
-        def g(x): return misspelt
+            seen.append(x); open('seen', 'a').write(str(x))
+            return seen, open('seen').read()
     """
     result = grade(
         code(student),
-        hidden(f"f({SECRET})"),
-        hidden(f"print({SECRET}); assert False, {SECRET}"),
-        hidden(f"{{}}[{SECRET}]"),
-        hidden(f"g({SECRET})"),
+        judged(f"f({SECRET}); assert f.unexposed()(1) == ([1], '1')"),
+        code("seen.append(2)"),
+        judged(f"assert f.unexposed()(3) == ([1, 2, 3], '13') and f(4)[0] == [{SECRET}, 2, 4]"),
     )
-    assert scores(result) == [0, 0, 0, 0]
-    assert SECRET not in shown(result)
-    assert result.cells[1].outputs[0]["ename"] == "ValueError"
-    assert "line 4, in f" in shown(result)
-    assert result.cells[4].outputs[0]["evalue"] == "name 'misspelt' is not defined"
+    assert scores(result) == [1, 1]
 
 
-def test_a_hidden_input_that_was_kept_cannot_be_shown_later(grade):
-    student = """
-        kept = []
-        def f(x):
-            kept.append(x); open('kept', 'w').write(str(x))
-        def g(): raise ValueError(kept)
-    """
-    result = grade(
-        code(student),
-        hidden(f"f({SECRET})", visible="f('public')"),
-        code("print('kept', kept, open('kept').read())"),
-        code("raise ValueError(kept)"),
-        check("g()"),
-    )
-    assert SECRET not in shown(result)
-    assert result.cells[2].outputs[0]["text"] == "kept ['public'] public\n"
+def test_a_crash_of_the_unexposed_function_changes_no_mark(grade):
+    test = judged("""
+        try: f.unexposed()(0)
+        except RuntimeError: assert f(1) == 1
+        else: assert False
+    """)
+    student = code("import os\ndef f(x): return x or os._exit(0)")
+    result = grade(student, test, judged("assert f.unexposed()(2) == 2"))
+    assert (scores(result), findings(result)) == ([1, 1], [])
 
 
 def test_the_graders_own_exceptions_cannot_be_forged(grade):
     student = """
         def f(x):
             names = {'__module__': 'grader.running.boundary.errors'}
-            raise type('Stopped', (BaseException,), names)(x)
+            raise type('Unsupported', (BaseException,), names)(x)
     """
-    result = grade(code(student), hidden(f"f({SECRET})"))
-    assert scores(result) == [0]
-    assert SECRET not in shown(result)
+    assert scores(grade(code(student), judged(f"f({SECRET})"))) == [0]
 
 
-def test_what_hidden_lines_add_to_a_visible_name_stays_in_the_judge(grade):
-    test = hidden("cases[3] = 9; assert f(3) == 9", visible="cases = {1: 1}")
-    assert scores(grade(code("def f(x): return cases[x]"), test)) == [0]
-
-
-def test_a_hidden_test_is_nowhere_in_the_students_memory(grade):
+def test_a_judged_test_is_nowhere_in_the_students_memory(grade):
     search = """
         import gc, linecache
         def found():
             held = [linecache.cache, *gc.get_objects()]
             texts = [t for o in held for t in gc.get_referents(o) if type(t) is str]
-            return any('8642' in t and t.endswith('HIDDEN TESTS') for t in texts)
-        gc.unfreeze()
+            return any('8642' in t and 'HIDDEN ' + 'TESTS' in t for t in texts)
     """
-    assert scores(grade(code(search), hidden(f"assert not found(), {SECRET}"))) == [1]
+    tests = [test(f"assert not found(), {SECRET}") for test in (judged, hidden)]
+    assert scores(grade(code(search), *tests)) == [1, 0]
 
 
-def test_report_lines_become_findings_and_measures(grade):
-    test = """
+@BOTH_KINDS
+def test_report_lines_become_findings_and_measures(grade, test):
+    lines = """
         print('FEEDBACK [no-log]: take the `log`')
-        print('EXAMPLE: f(1)')
+        print('EXAMPLE: for x in [1]:')
+        print('EXAMPLE:     f(x)')
+        print('LINE: return 2 * x')
+        print('WHERE: 2 *')
         print('FEEDBACK: and then halve it')
         print('MEASURE speed-up: 43.2')
         print('MEASURE other: nan')
         assert False
     """
-    cell = grade(hidden(test)).cells[0]
+    cell = grade(answer("def f(x):\n    return 2 * x"), test(lines)).cells[1]
     assert cell.findings == [
-        Finding("no-log", "take the `log`", "f(1)"),
+        Finding("no-log", "take the `log`", "for x in [1]:\n    f(x)", "return 2 * x", "2 *", 2),
         Finding("", "and then halve it"),
     ]
     assert cell.measures == {"speed-up": 43.2}

@@ -1,0 +1,120 @@
+"""The instructor's names and the libraries' functions, kept as they were before the student's code
+could replace them. A test then runs with the originals.
+"""
+
+import ast
+import builtins
+import inspect
+import sys
+from dataclasses import dataclass
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from grader.submissions.names import bound_by
+
+_BUILTINS = vars(builtins)
+_UNCHANGING = (ModuleType, int, float, complex, str, bytes, tuple)
+_ALIAS = "_original_"
+
+
+@dataclass(frozen=True)
+class Protected:
+    """What the lab's own text relies on, and what it changes on purpose."""
+
+    libraries: frozenset[str]  # the packages that it imports
+    attributes: frozenset[str]  # those that its plain tests and provided cells read
+    patched: frozenset[str]  # attributes that it may replace
+    free_names: frozenset[str]  # globals that its answers and tests bind
+
+
+class Originals:
+    def __init__(
+        self, names: dict[str, Any], protected: Protected, packages: tuple[str, ...]
+    ) -> None:
+        self._names, self._protected, self._packages = names, protected, packages
+        changeable = protected.patched | {"input", "print", "open"}
+        self._builtins = {k: v for k, v in _BUILTINS.items() if k not in changeable and k != "_"}
+        # A model answer that imports `*` may replace any builtin.
+        self._given = {} if "*" in protected.free_names else dict(self._builtins)
+        self._attributes: list[tuple[Any, str, Any]] = []
+        self._modules: set[str] = set()
+        self.after_statement()
+
+    def after_statement(self) -> None:
+        """Mend the builtins, which the grader needs too, and take note of new modules."""
+        _BUILTINS.update(self._builtins)
+        if len(self._modules) == len(sys.modules):
+            return
+        new, self._modules = sys.modules.keys() - self._modules, set(sys.modules)
+        for name in new:
+            root = name.partition(".")[0]
+            if type(module := sys.modules[name]) is ModuleType:
+                if root in self._packages:
+                    self._keep(module, set(vars(module)))
+                elif root in self._protected.libraries and "._" not in name:
+                    self._keep(module, self._protected.attributes)
+
+    def after_instructors(self, statement: ast.stmt) -> None:
+        """Keep the modules, functions and constants that this statement has bound."""
+        bound = bound_by(statement)
+        if "*" in bound and isinstance(statement, ast.ImportFrom):
+            offered = vars(sys.modules[statement.module or ""])
+            bound = {name for name, value in offered.items() if self._names.get(name) is value}
+        for name in bound & self._names.keys():
+            self._given.pop(name, None)
+            if callable(value := self._names[name]) or isinstance(value, _UNCHANGING):
+                self._given[name] = value
+
+    def restore_libraries(self) -> list[str]:
+        """Returns the names of the functions that had been replaced by something else."""
+        replaced = []
+        for owner, name, original in self._attributes:
+            if (found := vars(owner).get(name)) is not original:
+                setattr(owner, name, original)
+                # Libraries wrap their own functions, and a reload makes them again.
+                if not isinstance(original, type) and _essence(found) != _essence(original):
+                    replaced.append(name)
+        return replaced
+
+    def redirect(self, test: list[ast.stmt]) -> None:
+        """Have a test read the original of each rebound name. The student's code keeps its own."""
+        given = {k: v for k, v in self._given.items() if k not in self._protected.free_names}
+        rebound = {k for k, v in given.items() if self._names.get(k, _BUILTINS.get(k)) is not v}
+        helpers = {
+            name: value
+            for name, value in given.items()
+            if isinstance(value, FunctionType) and value.__globals__ is self._names
+        }
+        scope = self._names | given
+        while misled := [k for k, helper in helpers.items() if _reads(helper.__code__) & rebound]:
+            for name in misled:
+                old = helpers.pop(name)
+                scope[name] = FunctionType(
+                    old.__code__, scope, name, old.__defaults__, old.__closure__
+                )
+                scope[name].__kwdefaults__ = old.__kwdefaults__
+                rebound.add(name)
+        nodes = [node for statement in test for node in ast.walk(statement)]
+        rebound -= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        rebound = rebound.difference(*map(bound_by, test))
+        for node in nodes:
+            if isinstance(node, ast.Name) and node.id in rebound:
+                self._names[_ALIAS + node.id] = scope[node.id]
+                node.id = _ALIAS + node.id
+
+    def _keep(self, owner: Any, names: Any) -> None:
+        for name in (vars(owner).keys() & names) - self._protected.patched:
+            if callable(value := vars(owner)[name]) or type(value) is float:
+                self._attributes.append((owner, name, value))
+                if isinstance(value, type) and not isinstance(owner, type):
+                    self._keep(value, self._protected.attributes)
+
+
+def _reads(code: CodeType) -> set[str]:
+    inner = [_reads(constant) for constant in code.co_consts if isinstance(constant, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+def _essence(function: Any) -> object:
+    function = inspect.unwrap(function) if isinstance(function, FunctionType) else function
+    return function.__code__ if isinstance(function, FunctionType) else id(function)
