@@ -33,10 +33,10 @@ def call(X: Array, starts: list, count: float, cov: Array, message: str) -> Call
 
 def one_start(rng: Generator) -> Iterator[Call]:
     message = "Your mixture is not the one on which EM settles from this start."
-    X = clumps(rng, [[0], [5]], [12, 18])
-    yield call(X, [[[-1], [1]]], 0.0, covariance(rng, 1), message)
     X = clumps(rng, [[0, 0], [5, 1], [1, 6]], [15, 20, 25])
     yield call(X, [[[0, 1], [2, 1], [1, 3]]], 0.0, covariance(rng, 2), message)
+    X = clumps(rng, [[0], [5]], [12, 18])
+    yield call(X, [[[-1], [1]]], 0.0, covariance(rng, 1), message)
 
 
 def with_a_loner(rng: Generator) -> Iterator[Call]:
@@ -48,9 +48,9 @@ def with_a_loner(rng: Generator) -> Iterator[Call]:
 
 def several_starts(rng: Generator) -> Iterator[Call]:
     message = "With several starts, your mixture is not the likeliest of those that they lead to."
-    good, bad = [[4], [30]], [[0], [12]]
+    good, bad = [[3], [20]], [[0], [9]]
     for starts in [bad, good, bad], [good, bad[::-1], bad], [bad, bad, good]:
-        yield call(clumps(rng, [[0], [8], [30]], [8, 7, 9]), starts, 0.0, np.eye(1), message)
+        yield call(clumps(rng, [[0], [7], [20]], [8, 7, 9]), starts, 0.0, 4 * np.eye(1), message)
 
 
 def by_fixed_steps(X: Array, starts: Array, prior_count: float, prior_cov: Array) -> tuple:

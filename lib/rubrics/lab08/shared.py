@@ -29,7 +29,7 @@ def shares(rng: Generator, size: int) -> Array:
 
 
 def mixtures(rng: Generator) -> Iterator[dict[str, Array]]:
-    for rows, size, count in [(3, 1, 2), (4, 2, 3), (5, 3, 2), (1, 2, 4)]:
+    for rows, size, count in [(4, 2, 3), (3, 1, 2), (5, 3, 2), (1, 2, 4)]:
         yield {
             "X": numbers(rng, rows, size),
             "weights": shares(rng, count),

@@ -13,7 +13,7 @@ from .shared import BANNED, readings
 
 
 def questions(rng: Generator) -> Iterator[dict[str, Array]]:
-    for new, rows, size in [(2, 3, 1), (3, 4, 2), (4, 4, 3), (1, 5, 2)]:
+    for new, rows, size in [(3, 4, 2), (2, 3, 1), (4, 4, 3), (1, 5, 2)]:
         yield {"X_new": numbers(rng, new, size)} | readings(rng, rows, size)
 
 

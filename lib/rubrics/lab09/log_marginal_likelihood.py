@@ -34,7 +34,7 @@ log_marginal_likelihood = Exercise(
     "log_marginal_likelihood",
     number=3,
     reference=lib.log_marginal_likelihood,
-    inputs=lambda rng: [readings(rng, rows, size) for rows, size in [(2, 1), (3, 2), (6, 3)]],
+    inputs=lambda rng: [readings(rng, rows, size) for rows, size in [(3, 2), (2, 1), (6, 3)]],
     marks={
         "robust": Marks("finite for 200 readings", many, ("right",)),
         "gradient": Marks("a gradient passes, with the inputs unchanged", slopes, ("right",)),

@@ -11,7 +11,7 @@ from .shared import BANNED, kernel_settings, slope
 
 
 def pairs(rng: Generator) -> Iterator[dict[str, Array]]:
-    for rows, columns, size in [(2, 3, 1), (3, 4, 2), (5, 2, 3), (3, 3, 2), (1, 2, 3)]:
+    for rows, columns, size in [(3, 4, 2), (2, 3, 1), (5, 2, 3), (3, 3, 2), (1, 2, 3)]:
         points = {"A": numbers(rng, rows, size), "B": numbers(rng, columns, size)}
         yield points | kernel_settings(rng, size)
 

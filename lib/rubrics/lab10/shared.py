@@ -29,7 +29,7 @@ def journey(rng: Generator, steps: int, size: int, seen: int) -> dict[str, Array
 
 
 def whole_journeys(rng: Generator) -> list[dict[str, Array]]:
-    return [journey(rng, *sizes) for sizes in [(3, 2, 1), (4, 3, 2), (1, 2, 3), (6, 4, 2)]]
+    return [journey(rng, *sizes) for sizes in [(4, 3, 2), (3, 2, 1), (1, 2, 3), (6, 4, 2)]]
 
 
 def broken_journeys(rng: Generator) -> Iterator[dict[str, Array]]:

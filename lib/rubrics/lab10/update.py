@@ -17,7 +17,7 @@ CANCELS = Finding(
 
 
 def sightings(rng: Generator) -> Iterator[dict[str, Array]]:
-    for size, seen in [(2, 1), (3, 2), (2, 2), (2, 3)]:
+    for size, seen in [(3, 2), (2, 1), (2, 2), (2, 3)]:
         yield {"fix": numbers(rng, seen)} | belief(rng, size) | sensor(rng, size, seen)
 
 
