@@ -12,6 +12,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any
 
@@ -31,6 +32,18 @@ from labkit.probes.notebook import (
 UNKNOWN = object()
 
 
+@dataclass
+class Watched:
+    """What is known about a piece of code once it has been called."""
+
+    code: CodeType
+    # The ban that calling it breaks, if any.
+    ban: str
+    # The ban that each of some instructions breaks, by its offset.
+    fetches: dict[int, str] = field(default_factory=dict)
+    names_a_ban: bool = False
+
+
 class Watch:
     """Watches a function for calls of modules (`scipy.stats`), functions or bare names."""
 
@@ -38,8 +51,7 @@ class Watch:
         self.f, self.namespace, self.banned = f, namespace, banned
         self.found: list[str] = []
         self._objects = {id(value): ban for ban in banned if (value := _loaded(ban)) is not None}
-        self._called: dict[CodeType, str] = {}
-        self._fetches: dict[CodeType, dict[int, str]] = {}
+        self._watched: dict[int, Watched] = {}
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[list[str]]:
@@ -47,7 +59,7 @@ class Watch:
         self.found = []
         # Python 3.12 reports instructions only if some frame asked for them before the hook is set.
         sys._getframe().f_trace_opcodes = True
-        with hooked(self._trace, self._profile) if self.banned else contextlib.nullcontext():
+        with hooked(self._trace) if self.banned else contextlib.nullcontext():
             yield self.found
 
     def _profile(self, frame: FrameType, event: str, callee: Any) -> None:
@@ -55,23 +67,37 @@ class Watch:
             self._note(self._ban_on(callee), frame)
 
     def _trace(self, frame: FrameType, event: str, _: Any) -> Hook:
-        code = frame.f_code
-        if code not in self._called:
-            module, library = str(frame.f_globals.get("__name__")), in_library(code.co_filename)
-            self._called[code] = _ban_naming(module, code.co_qualname, library, *self.banned)
-            if not library and not module.startswith("labkit."):
-                self._fetches[code] = dict(self._banned_fetches(frame))
-        if ban := self._called[code]:
-            self._note(ban, frame)
-        if not self._fetches.get(code):
+        # Hashing a code object is slow, and this runs on every call.
+        watched = self._watched.get(id(frame.f_code)) or self._examine(frame)
+        if watched.ban:
+            self._note(watched.ban, frame)
+        if watched.names_a_ban:
+            # Hearing of every built-in call is slow, and matters only where a method has the name.
+            sys.setprofile(self._profile)
+        if not watched.fetches:
             return None
         frame.f_trace = self._trace_instruction
         frame.f_trace_opcodes = True
         return self._trace_instruction
 
+    def _examine(self, frame: FrameType) -> Watched:
+        code = frame.f_code
+        module, library = str(frame.f_globals.get("__name__")), in_library(code.co_filename)
+        watched = Watched(code, _ban_naming(module, code.co_qualname, library, *self.banned))
+        if not library and not module.startswith("labkit."):
+            watched.fetches = dict(self._banned_fetches(frame))
+            watched.names_a_ban = self._names_a_ban(code)
+        self._watched[id(code)] = watched
+        return watched
+
+    def _names_a_ban(self, code: CodeType) -> bool:
+        texts = [*code.co_names, *(text for text in code.co_consts if isinstance(text, str))]
+        words = {word for text in texts for word in text.split(".")}
+        return any(ban.rpartition(".")[2] in words for ban in self.banned)
+
     def _trace_instruction(self, frame: FrameType, event: str, _: Any) -> Hook:
         if event == "opcode":
-            self._note(self._fetches[frame.f_code].get(frame.f_lasti, ""), frame)
+            self._note(self._watched[id(frame.f_code)].fetches.get(frame.f_lasti, ""), frame)
         return self._trace_instruction
 
     def _note(self, ban: str, frame: FrameType) -> None:

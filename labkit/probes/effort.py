@@ -96,7 +96,7 @@ def counting(namespace: Namespace) -> Iterator[Tally]:
             stack.enter_context(rebound(namespace, dict.fromkeys(aliases, _visible(repeater))))
         # Formatting a whole array for a `print` would take steps for each row.
         stack.enter_context(np.printoptions(threshold=0))
-        stack.enter_context(hooked(count, None))
+        stack.enter_context(hooked(count))
         yield tally
 
 

@@ -1,4 +1,4 @@
-"""Python's trace and profile hooks, for this thread and for those that it sets to work."""
+"""Python's trace hook, for this thread and for those that it sets to work."""
 
 import contextlib
 import sys
@@ -14,29 +14,28 @@ Hook = Callable[[FrameType, str, Any], Any] | None
 
 
 @contextlib.contextmanager
-def hooked(trace: Hook, profile: Hook) -> Iterator[None]:
+def hooked(trace: Hook) -> Iterator[None]:
     submit = ThreadPoolExecutor.submit
 
     def submit_hooked(pool: Any, job: Any, /, *args: Any, **kwargs: Any) -> Any:
-        # A pool's threads may have started before the hooks were set.
-        return submit(pool, this_thread(trace, profile)(lambda: job(*args, **kwargs)))
+        # A pool's threads may have started before the hook was set.
+        return submit(pool, this_thread(trace)(lambda: job(*args, **kwargs)))
 
     with contextlib.ExitStack() as stack:
         stack.callback(threading.settrace, threading.gettrace())
-        stack.callback(threading.setprofile, threading.getprofile())
         threading.settrace(trace)
-        threading.setprofile(profile)
         stack.enter_context(replaced(ThreadPoolExecutor, "submit", submit_hooked))
-        stack.enter_context(this_thread(trace, profile))
+        stack.enter_context(this_thread(trace))
         yield
 
 
 @contextlib.contextmanager
-def this_thread(trace: Hook, profile: Hook) -> Iterator[None]:
+def this_thread(trace: Hook) -> Iterator[None]:
+    """Trace this thread alone. The hook may set a profile function, which ends with it."""
     old_trace, old_profile = sys.gettrace(), sys.getprofile()
     try:
         sys.settrace(trace)
-        sys.setprofile(profile)
+        sys.setprofile(None)
         yield
     finally:
         sys.setprofile(old_profile)

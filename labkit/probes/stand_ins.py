@@ -164,7 +164,7 @@ def outer({names}):
 
 def _right_result(ask: Ask, uses_torch: bool, name: str, member: str, *arguments: Any) -> Any:
     # What the right version does is neither watched for bans nor counted as the student's.
-    with this_thread(None, None):
+    with this_thread(None):
         tensors: list[Any] = []
         try:
             packed = pack(arguments, tensors)
@@ -186,7 +186,7 @@ def _right_result(ask: Ask, uses_torch: bool, name: str, member: str, *arguments
         reply: dict[str, Any] = {}
 
         def send(request: dict[str, Any], tensors: Any) -> tuple[Any, ...]:
-            with this_thread(None, None):
+            with this_thread(None):
                 answer = ask(request | {"tensors": as_arrays(tensors)})
             if answer is None:
                 raise Unanswered(f"`{name}` cannot be differentiated here")
