@@ -3,7 +3,12 @@
 `labkit.plots` and `labkit.timing` are imported by name, because they load matplotlib.
 """
 
-from labkit.selfcheck import check, check_all, hint, when_written
-from labkit.sliders import slider
+from labkit.notebook.blocks import when_written
+from labkit.notebook.deadline import time_limit
+from labkit.notebook.kernel import join_kernel
+from labkit.notebook.selfcheck import check, check_all, hint, inputs
+from labkit.notebook.sliders import slider
 
-__all__ = ["check", "check_all", "hint", "slider", "when_written"]
+__all__ = ["check", "check_all", "hint", "inputs", "slider", "time_limit", "when_written"]
+
+join_kernel()

@@ -1,8 +1,7 @@
 """Time several versions of a function against the size of their input."""
 
-import contextlib
 import functools
-import io
+import sys
 import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,8 @@ from matplotlib.axes import Axes
 from threadpoolctl import threadpool_limits
 
 from labkit.findings import Array
+from labkit.notebook.deadline import Deadline, Stopped
+from labkit.probes.setting import quiet
 
 MARKERS = "osD^v"
 # A version stops once its next call is set to take this many seconds. That also keeps an answer
@@ -49,14 +50,27 @@ class Timings:
 
 
 def compare(versions: dict[str, Callable[[int], object]], sizes: Sequence[int]) -> Timings:
-    """Call each version with each size, on one thread, and keep the best of three times."""
+    """Call each version with each size, on one thread, and keep the best of up to three times."""
+    notebook = sys._getframe(1).f_globals
     seconds = {name: np.full(len(sizes), np.nan) for name in versions}
-    with threadpool_limits(1), contextlib.redirect_stdout(io.StringIO()):
+    with threadpool_limits(1), quiet(notebook):
         for name, version in versions.items():
-            for index, size in enumerate(sizes):
-                timer = timeit.Timer(functools.partial(version, size))
-                seconds[name][index] = min(timer.repeat(repeat=3, number=1))
-                growth = seconds[name][index] / seconds[name][max(index - 1, 0)]
-                if seconds[name][index] * growth > PATIENCE:
-                    break
+            try:
+                with Deadline(notebook):
+                    _time_sizes(version, sizes, seconds[name])
+            except Stopped:
+                # The sizes that it reached still make a line.
+                if np.isnan(seconds[name][0]):
+                    raise
     return Timings(sizes, seconds)
+
+
+def _time_sizes(version: Callable[[int], object], sizes: Sequence[int], seconds: Array) -> None:
+    for index, size in enumerate(sizes):
+        timer = timeit.Timer(functools.partial(version, size))
+        seconds[index] = timer.timeit(number=1)
+        if seconds[index] < PATIENCE:
+            seconds[index] = min(seconds[index], *timer.repeat(repeat=2, number=1))
+        growth = seconds[index] / seconds[max(index - 1, 0)]
+        if seconds[index] * growth > PATIENCE:
+            break

@@ -1,4 +1,3 @@
-from importlib.metadata import version
 from zipfile import ZipFile
 
 import pytest
@@ -25,9 +24,9 @@ def test_it_holds_the_release_and_the_students_package_and_nothing_else(tiny):
         assert secret not in "".join(files.values())
 
 
-def test_requirements_are_pinned_to_what_grades_the_work(tiny):
-    tiny.configure('c.Handout.requirements = ["numpy", "torch"]')
-    assert built(tiny)["requirements.txt"] == f"numpy=={version('numpy')}\ntorch==2.13.0\n.\n"
+def test_a_requirement_is_kept_as_written_and_a_bare_name_becomes_a_range(tiny):
+    tiny.configure('c.Handout.requirements = ["unheard-of>=2,<3", "torch"]')
+    assert built(tiny)["requirements.txt"] == "unheard-of>=2,<3\ntorch>=2.13\n.\n"
 
 
 def test_a_released_notebook_that_someone_has_solved_is_not_handed_out(tiny):
