@@ -15,6 +15,7 @@ import nbformat
 from grader.course import Course
 from grader.files import Files, digest, unused_folder, write_whole
 from grader.labs import Lab
+from grader.submissions.repair import UNPACKING_MARK
 
 # A browser labours over a cell that is much larger.
 MOST_BYTES = 10_000_000
@@ -72,7 +73,9 @@ def _as_written(path: Path) -> nbformat.NotebookNode | None:
 def _unpacking_cell(folder: str, files: Files, beside: list[str]) -> nbformat.NotebookNode:
     # Files are much smaller when they are compressed together.
     packed = base64.b64encode(lzma.compress(zipped(files, ZIP_STORED))).decode()
-    source = Template(_template()).substitute(folder=repr(folder), beside=beside, packed=packed)
+    source = Template(_template()).substitute(
+        mark=UNPACKING_MARK, folder=repr(folder), beside=beside, packed=packed
+    )
     collapsed = {"cellView": "form", "jupyter": {"source_hidden": True}}
     return nbformat.v4.new_code_cell(source.rstrip(), id="unpack-the-lab", metadata=collapsed)
 
