@@ -57,7 +57,8 @@ def feedback_notebook(lab: Lab, student: str, standing: Standing) -> bytes:
         {"cell_type": "markdown", "id": str(n), "metadata": {}, "source": prose.as_markdown(html)}
         for n, html in enumerate(map(str, pieces))
     ]
-    notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+    metadata = lab.sources[lab.graded_names[0]].metadata
+    notebook = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, indent=1).encode()
 
 

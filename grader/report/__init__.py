@@ -11,8 +11,7 @@ from grader.feedback.markup import template
 from grader.files import write_whole
 from grader.lms.history import History
 from grader.records.marks import LabMarks, lab_marks
-from grader.report import figures
-from grader.report.results import ClassResults
+from grader.report.results import ClassResults, mark_bars
 
 
 def write_report(course: Course, lab: str, marks: LabMarks | None = None) -> Path:
@@ -34,7 +33,7 @@ def write_report(course: Course, lab: str, marks: LabMarks | None = None) -> Pat
         flagged_late=History.load(course, lab).flagged_late(untimed),
         written=datetime.now(course.zone),
         feedback_page=feedback_page,
-        figures=figures,
+        bars=mark_bars(results.scores.values(), marks.maximum),
         mean=mean,
         median=median,
     )

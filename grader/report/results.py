@@ -1,6 +1,7 @@
 """A lab's marks, regrouped by exercise and by mistake."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from grader.records.marks import LabMarks, Mark
@@ -47,12 +48,18 @@ class SharedMistake:
         return sorted(told.items(), key=lambda variant: -len(variant[1]))
 
 
+def mark_bars(marks: Iterable[float], maximum: float) -> dict[str, int]:
+    """Counts by tenths of the maximum, with full marks apart."""
+    counts = Counter(min(10, int(10 * mark / (maximum or 1) + 1e-9)) for mark in marks)
+    return {f"{10 * i}–{10 * i + 9}" if i < 10 else "100": counts[i] for i in range(11)}
+
+
 class ClassResults:
     """`scores` are the exported marks. `graded` also has the work that awaits a manual mark."""
 
     def __init__(self, marks: LabMarks) -> None:
         everyone = marks.students.items()
-        self.scores = {student: mark.score for student, mark in everyone if not mark.withheld}
+        self.scores = {s: mark.score for s, mark in everyone if mark.score is not None}
         self.graded = {student: mark for student, mark in everyone if mark.cells}
         self.absent = [student for student, mark in everyone if not mark.status]
         self.attention = defaultdict(list)

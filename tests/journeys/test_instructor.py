@@ -199,11 +199,11 @@ def test_two_accounts_get_the_lab_and_their_own_feedback(course, formgrader, pyt
     assert "set-aside" in lab_button("release")
     home = shared / "has-a-spare"
     with jupyterlab(python, home, home, formgrader.context.browser, uids[home.name]) as page:
+        page.goto("/lab")
+        page.get_by_role("menuitem", name="Nbgrader").click()
+        page.get_by_role("menuitem", name="Assignment List").click()
 
         def click(button):
-            page.goto("/lab?reset")
-            page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
-            page.evaluate("jupyterapp.commands.execute('nbgrader:open-assignment-list').then(_=>0)")
             with page.expect_response(lambda response: "/assignments/" in response.url):
                 page.get_by_role("button", name=button, exact=True).click()
 
@@ -213,6 +213,7 @@ def test_two_accounts_get_the_lab_and_their_own_feedback(course, formgrader, pyt
         nbformat.write(nbformat.v4.new_notebook(), home / "lab01/Untitled.ipynb")
         click("Submit")
         work(course, shared / "renames/lab01", {}, name="my work")
+        os.chown(shared / "renames/lab01", uids["renames"], -1)
         nbgrader("submit")
 
         assert lab_button("collect").startswith("Success")

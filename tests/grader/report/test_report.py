@@ -5,7 +5,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from grader.report import write_report
-from grader.report.figures import mark_bars, ratio_bars
+from grader.report.results import mark_bars
 from tests.grader.tiny import ANSWERS, WRONG_TOTAL
 
 MARKUP = "<img src=x> #1"
@@ -20,7 +20,7 @@ def section(page, heading):
 
 
 def rows(table):
-    return [row.get_text(" ", strip=True) for row in table.find_all("tr")]
+    return [" ".join(row.get_text(" ").split()) for row in table.find_all("tr")]
 
 
 @pytest.fixture(scope="module")
@@ -57,11 +57,11 @@ def page(graded):
 def test_the_figures_are_those_of_the_exported_marks(page):
     assert [tile.text for tile in page.find_all("dd")][:5] == ["3.75", "3.25", "6", "2", "1"]
     assert rows(section(page, "Exercises")) == [
-        "total : 67% passed every test right 67%, empty 67%",
+        "total : 67% passed every test right 67%, empty 67% Speed-up: median 12.5; highest 12.5,"
+        " by within-grace",
         "mean : 83% passed every test right 83%",
     ]
     assert str(date.today().year) in page.time.text
-    assert "Median 12.5" in section(page, "What the class reached").text
 
 
 def test_what_needs_the_instructor_is_named_with_the_reason(page):
@@ -111,7 +111,5 @@ def test_a_lab_with_nothing_graded_has_a_report(tiny):
 
 
 def test_every_value_falls_in_the_bar_that_its_label_names():
-    marks = {label: n for label, n in mark_bars([0, 0.3, 2.99, 3, 4], 3) if n}
+    marks = {label: n for label, n in mark_bars([0, 0.3, 2.99, 3, 4], 3).items() if n}
     assert marks == {"0–9": 1, "10–19": 1, "90–99": 1, "100": 2}
-    ratios = {label: n for label, n in ratio_bars([0.5, 1, 29.9, 30, 1e9]) if n}
-    assert ratios == {"<1": 1, "1–3": 1, "10–30": 1, "30–100": 1, "more": 1}
