@@ -7,6 +7,8 @@ from scipy.linalg import solve_triangular
 from lib import _checks as check
 from lib._linalg import Array, multiply
 
+FIT_ENTRIES = 20_000  # A block of this size stays in the processor's cache.
+
 
 def sample_mvn(n: int, mean: ArrayLike, cov: ArrayLike, rng: np.random.Generator) -> Array:
     """Draw from N(mean, cov): (D,), (D, D) to (n, D)."""
@@ -30,11 +32,24 @@ def fit_gaussian(X: ArrayLike) -> tuple[Array, Array]:
 
     The covariance divides by N, and is singular unless N > D.
     """
-    X = check.finite("X", X, "N", "D")
+    X = check.real("X", X, "N", "D")
     if not len(X):
         raise ValueError("X must have at least one row")
-    mean, A = centre(X)
-    return mean, A.T @ A / len(X)
+    # Sums about a point near the mean lose nothing to cancellation, and need one pass over X.
+    origin, _ = centre(check.finite("X", X[:64]))
+    n, dim = X.shape
+    step = min(max(FIT_ENTRIES // dim, 8 * dim), n)
+    origins, ones = np.tile(origin, (step, 1)), np.ones(step)
+    total, scatter = np.zeros(dim), np.zeros((dim, dim))
+    with np.errstate(invalid="ignore"):
+        for start in range(0, n, step):
+            A = X[start : start + step] - origins[: n - start]
+            total += ones[: len(A)].dot(A)
+            scatter += A.T.dot(A)
+    if not np.isfinite(total).all():  # A NaN or an infinity in any row reaches the total.
+        check.finite("X", X)
+    shift = total / n
+    return origin + shift, scatter / n - np.outer(shift, shift)
 
 
 def centre(X: Array) -> tuple[Array, Array]:

@@ -93,6 +93,8 @@ def _e_step(X: ArrayLike, mixture: Mixture) -> tuple[Array, Array]:
     table = np.array([compute_log_p(X, mean, cov) for mean, cov in zip(means, covs, strict=True)])
     table += np.log(weights)[:, None]
     largest = table.max(axis=0)
+    if largest.min(initial=0) == -np.inf:
+        raise ValueError("X must lie near enough to a component for float64 to hold its distance")
     table -= largest
     totals = np.exp(table, out=table).sum(axis=0)
     table /= totals

@@ -58,3 +58,13 @@ def test_conditional_covariance_is_accurate_at_condition_1e10():
     cov = spd(4, 1e10)
     expected = rounded(mp.inverse(mp.inverse(exact(cov))[2:, 2:]))
     close(lib.condition([0, 0], [0, 1], np.zeros(4), cov)[1], expected, rtol=1e-6)
+
+
+def test_a_fit_to_many_sorted_rows_is_accurate_and_finds_a_bad_last_row():
+    X = np.sort(np.random.default_rng(0).normal(size=(25_001, 2)), axis=0)
+    mean, cov = lib.fit_gaussian(X + 1e6)
+    close(mean, X.mean(axis=0) + 1e6, rtol=1e-14)
+    close(cov, np.cov(X.T, bias=True))
+    X[-1] = np.inf
+    with pytest.raises(ValueError, match=r"^X must be finite"):
+        lib.fit_gaussian(X)

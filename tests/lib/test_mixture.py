@@ -46,6 +46,8 @@ def test_a_far_point_keeps_a_finite_density_and_goes_to_the_widest_component():
     mixture = lib.Mixture([0.75, 0.25], [[0.0], [0.0]], [[[1.0]], [[4.0]]])
     close(lib.mixture_log_p([[1e3]], mixture), np.log(0.25) + stats.norm.logpdf([1e3], scale=2))
     close(lib.responsibilities([[1e3]], mixture), [[0, 1]])
+    with pytest.raises(ValueError, match=r"^X must lie near"):
+        lib.responsibilities([[1e200]], mixture)
 
 
 def test_the_prior_gives_the_mode_of_a_normal_wishart_posterior():
