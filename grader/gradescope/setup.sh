@@ -9,7 +9,7 @@ apt_install() {
     apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
 }
 
-# Ubuntu 22.04's python3.11 is a release candidate, on which parts of torch fail.
+# Ubuntu 22.04's python3.11 is a release candidate. Parts of torch fail on it, so it comes last.
 is_recent() {
     "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11, 0, "final"))' 2>/dev/null
 }
@@ -29,7 +29,9 @@ fi
 if [[ ! -x $home/bin/pip ]] && ! make_environment; then
     apt_install python3-pip
     python3 -m pip install --target "$home-uv" uv
-    UV_PYTHON_INSTALL_DIR=$home-python "$home-uv/bin/uv" venv --clear --seed --python 3.12 "$home"
+    export UV_PYTHON_INSTALL_DIR=$home-python
+    "$home-uv/bin/uv" venv --clear --seed --python 3.12 "$home" ||
+        python3.11 -m venv --clear "$home"
 fi
 
 pip_install() {
