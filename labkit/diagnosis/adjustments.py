@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from labkit.diagnosis.edit import Adjustment, Edit, Scene
-from labkit.diagnosis.program import Program
+from labkit.diagnosis.program import Program, called_name
 
 SIGN = "sign", "{} has the wrong sign."
-HALF = "factor", "{} is twice what it should be here: a factor is missing, or is one too many."
-DOUBLE = "factor", "{} is half what it should be here: a factor is missing, or is one too many."
+HALF = "factor", "{} is twice what it should be here."
+DOUBLE = "factor", "{} is half what it should be here."
 FACTOR = "factor", "{} is off by a constant factor."
 OFF_BY_ONE = "off-by-one", "{} is off by one."
 TRANSPOSE = "transpose", "{} is the wrong way round here: it needs a transpose."
@@ -40,7 +40,7 @@ ORDER = "order", "The entries of {} are in the wrong order."
 TENSOR = "type", "{} is not a tensor of floats, and one is needed here."
 ARRAY = "type", "{} is a Python sequence, where an array is needed."
 PLAIN = "type", "{} is not the type of number that is needed here."
-UNCALLED = "call", "{} is a function, and you use it without calling it."
+UNCALLED = "call", "{} is used without being called."
 PICK = "index", "{} holds several things, and only one of them belongs here."
 SHARED = "shared-array", "{} is changed in place afterwards, and other code sees the change."
 NORMALISE = "normalise", "{} is never scaled to the right total or length."
@@ -82,6 +82,11 @@ _SCALINGS: list[Change] = [
     (FACTOR, 4.0, lambda x: x / 4),
     (FACTOR, 4.0, lambda x: x * 4),
 ]
+_CLEARED: Change = (
+    ("start-value", "{} does not start from zero, as it should."),
+    2.2,
+    lambda x: 0 * x,
+)
 _SHIFTS: list[Change] = [
     (OFF_BY_ONE, 2.2, lambda x: x + 1),
     (OFF_BY_ONE, 2.2, lambda x: x - 1),
@@ -141,16 +146,25 @@ _OF_SEQUENCES: list[Change] = [
 
 def adjustments(program: Program, scene: Scene, tensors: bool) -> Iterator[Edit]:
     """The adjustments that suit the values of a run."""
-    for node in program.expressions:
+    for node in reversed(program.expressions):
         if node in scene.latest:
             for (code, message), cost, change in _changes(program, node, scene, tensors):
+                cost += _naming_cost(program, node)
                 yield Edit(node, code, message, cost, adjusted={node: _alone(change)})
 
 
-def combinations(program: Program, scene: Scene) -> Iterator[Edit]:
-    """Edits that bring in a size, an argument or an earlier value that an expression leaves out."""
-    others = list(_other_values(program, scene))
-    for node in program.expressions:
+def _naming_cost(program: Program, node: ast.AST) -> float:
+    """A variable may be defined as the student meant, and used wrongly. The use is sure to be."""
+    return 0.1 if isinstance(program.parent[node], ast.Assign) else 0.0
+
+
+def combinations(program: Program, scene: Scene, costs: tuple[float, float]) -> Iterator[Edit]:
+    """Edits that bring in a size, an argument or an earlier value that an expression leaves out.
+
+    Only values whose cost lies in the given range are brought in.
+    """
+    others = [other for other in _other_values(program, scene) if costs[0] < other[1] <= costs[1]]
+    for node in reversed(program.expressions):
         value = scene.latest.get(node)
         if not is_numeric(value):
             continue
@@ -161,6 +175,7 @@ def combinations(program: Program, scene: Scene) -> Iterator[Edit]:
             for kind, extra, operation in _operations(program, node, value, other):
                 message = f"{{}} {kind[1]} {description}."
                 adjusted: dict[ast.AST, Adjustment] = {node: partial(_combine, operation, fetch)}
+                extra += _naming_cost(program, node)
                 yield Edit(node, kind[0], message, cost + extra, adjusted=adjusted)
 
 
@@ -192,6 +207,7 @@ def _changes(program: Program, node: ast.AST, scene: Scene, tensors: bool) -> It
     yield from () if _is_factor(program, node) else _SCALINGS
     if isinstance(node, ast.Constant):
         return
+    yield from [_CLEARED] if called_name(node).startswith(("eye", "ones", "empty", "ident")) else []
     yield from () if is_part_of(program, node, ast.Add, ast.Sub) else _SHIFTS
     yield from _OF_NUMBERS
     shape = getattr(value, "shape", ())
@@ -229,10 +245,14 @@ def _other_values(program: Program, scene: Scene) -> Iterator[tuple[str, float, 
                     sizes.add(value.shape[axis])
                     yield "the size of the input", 3.2, partial(_size, fetch, axis)
     for node in program.statements:
-        if isinstance(node, ast.Assign) and is_numeric(scene.latest.get(node.value)):
-            target = program.text(node.targets[0])
-            is_used = target in read or not isinstance(node.targets[0], ast.Name)
-            yield f"your `{target}`", 4.4 if is_used else 2.4, partial(_latest, node.value)
+        if isinstance(node, ast.Assign) and node.value in scene.latest:
+            targets = getattr(node.targets[0], "elts", None)
+            for item, target in enumerate(targets) if targets else [(None, node.targets[0])]:
+                fetch = partial(_latest, node.value, item)
+                is_whole = item is None or isinstance(scene.latest[node.value], tuple)
+                if isinstance(target, ast.Name) and is_whole and is_numeric(fetch(scene)):
+                    cost = 4.2 if target.id in read or target.id == "_" else 2.4
+                    yield f"your `{target.id}`", cost, fetch
 
 
 def _input(name: str, item: int | None, scene: Scene) -> Any:
@@ -243,14 +263,16 @@ def _size(fetch: Fetch, axis: int, scene: Scene) -> int:
     return int(fetch(scene).shape[axis])
 
 
-def _latest(node: ast.AST, scene: Scene) -> Any:
-    return scene.latest[node]
+def _latest(node: ast.AST, item: int | None, scene: Scene) -> Any:
+    value = scene.latest[node]
+    return value if item is None else value[min(item, len(value) - 1)]
 
 
 _TERM = "term-missing", "lacks a term that involves"
 _FACTOR = "factor", "lacks a factor or a divisor that involves"
 _PRODUCT = "product-missing", "lacks a matrix product that involves"
-_REPLACED = "wrong-value", "is not the value that belongs here. Look again at the part played by"
+_PICKED = "index", "picks the wrong entries here: it takes no account of"
+_REPLACED = "wrong-value", "is not the value that belongs here, which comes from"
 
 
 def _operations(
@@ -258,9 +280,11 @@ def _operations(
 ) -> Iterator[tuple[tuple[str, str], float, Callable[[Any, Any], Any]]]:
     mine, theirs = getattr(value, "shape", ()), getattr(other, "shape", ())
     if mine == theirs and (type(value) is int) <= (type(other) is int):
-        yield _REPLACED, -0.2, lambda _, new: new
+        yield _REPLACED, -0.6 if isinstance(node, ast.Constant) else 0.0, lambda _, new: new
     if isinstance(node, ast.Constant):
         return
+    if len(theirs) == 1 and "int" in str(other.dtype) and (mine or type(value) is int):
+        yield _PICKED, -1.0, operator.getitem if mine else lambda place, chosen: chosen[place]
     lines_up = mine[len(mine) - len(theirs) :] == theirs
     if lines_up and not is_part_of(program, node, ast.Add, ast.Sub):
         yield _TERM, 0.0, operator.add

@@ -1,6 +1,8 @@
 """Edits of a call: the function, the order of its arguments, and its keywords."""
 
 import ast
+import difflib
+import functools
 from collections.abc import Iterator
 
 from labkit.diagnosis.edit import Edit
@@ -98,6 +100,18 @@ def call_edits(program: Program) -> Iterator[Edit]:
             yield from _of_attribute(program, node)
 
 
+def spelling_edits(program: Program, error: BaseException | None) -> Iterator[Edit]:
+    """If an attribute is missing, try those of its owner that are spelt like it."""
+    if not (isinstance(error, AttributeError) and error.name):
+        return
+    likely = difflib.get_close_matches(error.name, dir(error.obj), n=3, cutoff=0.75)
+    for node in program.home:
+        if isinstance(node, ast.Attribute) and node.attr == error.name:
+            kind = "spelling", f"`{node.attr}` in {{}} is not spelt as its owner spells it."
+            yield from (rewrite(node, changed(node, attr=name), kind, 0.9) for name in likely)
+
+
+@functools.cache
 def _alike(name: str) -> list[str]:
     groups = [group.split() for group in _ALIKE]
     others = (other for group in groups if name in group for other in group if other != name)
@@ -131,7 +145,7 @@ def _of_function(program: Program, node: ast.Call) -> Iterator[Edit]:
     wrong = "wrong-function", f"`{name}` is the wrong function for {{}}."
     for other in _alike(name):
         if isinstance(node.func, ast.Attribute):
-            yield rewrite(node, changed(node, func=changed(node.func, attr=other)), wrong, 1.6)
+            yield rewrite(node, changed(node, func=changed(node.func, attr=other)), wrong, 1.4)
         if not is_method_call(node):
             for home in _homes(program, other):
                 yield rewrite(node, changed(node, func=expression(home)), wrong, 2.6)

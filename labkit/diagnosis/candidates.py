@@ -4,31 +4,24 @@ import ast
 from collections.abc import Collection, Iterable, Iterator
 
 from labkit.diagnosis.adjustments import adjustments
-from labkit.diagnosis.calls import call_edits
+from labkit.diagnosis.calls import call_edits, spelling_edits
 from labkit.diagnosis.edit import Edit
 from labkit.diagnosis.program import Program
 from labkit.diagnosis.rewrites import rewrites
 from labkit.diagnosis.sandbox import Run
 from labkit.diagnosis.statements import statement_edits
+from labkit.rules import Values
 
 # What is added to an edit's cost for the place where it is made.
-INSIDE_RIGHT_STEP, AT_RIGHT_STEP, OTHER_CELL, OUTSIDE_REGION, REPEATED = 1.2, 0.3, 1.5, 1.0, 0.9
+INSIDE_RIGHT_STEP, AT_RIGHT_STEP, OTHER_CELL, OUTSIDE_REGION = 1.2, 0.3, 1.5, 1.0
+AWAY_FROM_CRASH, BYSTANDER, NEVER_RAN, REPEATED = 0.2, 3.0, 100.0, 0.9
 
 
 def single_edits(program: Program, run: Run, tensors: bool) -> list[Edit]:
     """The edits of code that ran, and each of the likely ones made wherever its text recurs."""
     edits = [*rewrites(program, run.scene), *call_edits(program), *statement_edits(program)]
-    edits += adjustments(program, run.scene, tensors)
-    ran = {program.statement_of(node) for node in [*run.scene.latest, run.stopped_at] if node}
-    idle = {
-        s for s in program.statements if s not in ran and isinstance(s, ast.Return | ast.Assign)
-    }
-    edits = [e for e in edits if isinstance(e.node, ast.stmt) or _statement(program, e) not in idle]
+    edits += [*spelling_edits(program, run.error), *adjustments(program, run.scene, tensors)]
     return edits + list(_repeated(program, edits))
-
-
-def _statement(program: Program, edit: Edit) -> ast.AST:
-    return program.statement_of(edit.node)
 
 
 def _repeated(program: Program, edits: list[Edit]) -> Iterator[Edit]:
@@ -59,10 +52,13 @@ def _repeated(program: Program, edits: list[Edit]) -> Iterator[Edit]:
 
 
 def penalties(
-    program: Program, right: Collection[ast.AST], region: Collection[ast.AST] = ()
+    program: Program, run: Run, right: Collection[ast.AST], region: Collection[ast.AST] = ()
 ) -> dict[ast.AST, float]:
-    """How much less likely a slip is at each node, given the expressions with right values."""
+    """How much less likely a slip is at each node. Those in `right` have right values."""
     computed = {node for node in right if isinstance(node, ast.Call | ast.BinOp)}
+    ran = {program.statement_of(node) for node in [*run.scene.latest, run.stopped_at] if node}
+    crashed = program.statement_of(run.stopped_at) if run.stopped_at else None
+    bystanders = _behind_right_parts(program, run)
     extra: dict[ast.AST, float] = {}
     for node, home in program.home.items():
         cost = OTHER_CELL if home.filename != program.answer.filename else 0.0
@@ -70,10 +66,26 @@ def penalties(
             cost += INSIDE_RIGHT_STEP
         elif node in computed:
             cost += AT_RIGHT_STEP
-        if region and isinstance(node, ast.expr) and node not in region:
-            cost += OUTSIDE_REGION
+        if isinstance(node, ast.expr):
+            statement = program.statement_of(node)
+            cost += OUTSIDE_REGION if region and node not in region else 0
+            cost += AWAY_FROM_CRASH if crashed and statement is not crashed else 0
+            cost += BYSTANDER if node in bystanders else 0
+            cost += 0 if statement in ran else NEVER_RAN
         extra[node] = cost
     return extra
+
+
+def _behind_right_parts(program: Program, run: Run) -> set[ast.AST]:
+    """Of a returned tuple, the expressions that feed only the parts that are not in question."""
+    results = program.returned(program.answer.tree)
+    if not (run.reading and len(results) == 1 and isinstance(results[0], ast.Tuple)):
+        return set()
+    items = results[0].elts
+    if not isinstance(run.scene.case.rule, Values) or len(items) != len(run.reading):
+        return set()
+    feeding = dict(zip(run.reading, map(program.upstream, items), strict=True))
+    return set().union(*feeding.values()).difference(*(feeding[part] for part in run.wrong))
 
 
 def in_order(edits: Iterable[Edit], extra: dict[ast.AST, float]) -> list[tuple[float, Edit]]:
@@ -82,4 +94,4 @@ def in_order(edits: Iterable[Edit], extra: dict[ast.AST, float]) -> list[tuple[f
         (edit.cost + min(extra[node] for node in [*edit.rewritten, *edit.adjusted]), edit)
         for edit in edits
     ]
-    return sorted(ranked, key=lambda pair: pair[0])
+    return sorted((pair for pair in ranked if pair[0] < NEVER_RAN), key=lambda pair: pair[0])

@@ -11,9 +11,10 @@ from labkit.checking.answer import Answer, Attempt
 from labkit.checking.sheet import Requirement
 from labkit.checking.verdict import Verdict
 from labkit.diagnosis import watching
+from labkit.diagnosis.dossier import dossier_of
 from labkit.diagnosis.examples import example
 from labkit.diagnosis.inquiry import Inquiry
-from labkit.diagnosis.program import find_program
+from labkit.diagnosis.program import Program
 from labkit.diagnosis.sandbox import Sandbox
 from labkit.diagnosis.variables import without_notebook_variables
 from labkit.findings import Finding, listed
@@ -32,10 +33,11 @@ def diagnose(verdict: Verdict, requirement: Requirement) -> list[Finding]:
     if failed:
         answer, attempts, borrowed = without_notebook_variables(answer, attempts)
     findings = []
-    with _sandbox(answer, attempts) as sandbox, np.errstate(all="ignore"):
+    dossier = dossier_of(verdict.answer)
+    with _sandbox(dossier.program, answer, attempts) as sandbox, np.errstate(all="ignore"):
         if failed and borrowed:
             findings.append(_notebook_variables(sandbox, borrowed, example(answer.sheet, failed)))
-        findings += Inquiry(answer, requirement, attempts, sandbox).findings()
+        findings += Inquiry(answer, requirement, attempts, sandbox, dossier).findings()
         if changer := next((attempt for attempt in attempts if attempt.changed), None):
             findings.append(_changed_input(sandbox, changer, example(answer.sheet, changer)))
     # The timing waits for a right answer, but waste can be pointed out at once.
@@ -48,13 +50,12 @@ def diagnose(verdict: Verdict, requirement: Requirement) -> list[Finding]:
 
 
 @contextlib.contextmanager
-def _sandbox(answer: Answer, attempts: list[Attempt]) -> Iterator[Sandbox | None]:
+def _sandbox(
+    program: Program | None, answer: Answer, attempts: list[Attempt]
+) -> Iterator[Sandbox | None]:
     """A sandbox whose copy of the code behaves as the function did, if there is one."""
-    sheet = answer.sheet
-    earlier = [*sheet.clues.get("earlier", ()), *answer.stand_ins]
-    program = find_program(answer.function, sheet.name, earlier)
     telling = next((attempt for attempt in attempts if not attempt.right), attempts[0])
-    for dtype in (np.float64, np.float32)[: 1 + sheet.tensors] if program else ():
+    for dtype in (np.float64, np.float32)[: 1 + answer.sheet.tensors] if program else ():
         assert program
         sandbox = Sandbox(program, answer, dtype)
         with sandbox.surroundings():

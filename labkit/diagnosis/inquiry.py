@@ -3,10 +3,12 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from labkit.checking.answer import Answer, Attempt
 from labkit.checking.sheet import Requirement
 from labkit.diagnosis import laws, places, terms, watching
+from labkit.diagnosis.dossier import Dossier, Entry
 from labkit.diagnosis.errors import explain_error
 from labkit.diagnosis.examples import example
 from labkit.diagnosis.goal import Goal
@@ -18,8 +20,6 @@ from labkit.diagnosis.steps import known_steps
 from labkit.findings import Finding
 from labkit.rules import Distribution
 
-# For one check, in the sandbox's units of work. The failed requirements share it.
-BUDGET = 1_000_000
 UNPLACED = "Your function is right on ordinary inputs, but not on the one below."
 
 
@@ -32,9 +32,10 @@ class Inquiry:
         requirement: Requirement,
         attempts: list[Attempt],
         sandbox: Sandbox | None,
+        dossier: Dossier,
     ) -> None:
         self.sheet, self.requirement = answer.sheet, requirement
-        self.attempts, self.sandbox = attempts, sandbox
+        self.attempts, self.sandbox, self.dossier = attempts, sandbox, dossier
         self.name = next(n for n, r in self.sheet.requirements.items() if r is requirement)
 
     def findings(self) -> list[Finding]:
@@ -57,7 +58,7 @@ class Inquiry:
         # A mistake matches only if it stops on the same cases, so it explains those errors too.
         left = [a for a in failed if not explained.issuperset(a.wrong_parts)] if known else failed
         if left and not known:
-            return [replace(f, example=self._example(left)) for f in self._general(left)]
+            return self._general(left)
         if left:
             part = next(part for part in left[0].wrong_parts if part not in explained)
             general = self._without_search(left[0], part, Found())
@@ -68,9 +69,27 @@ class Inquiry:
         return listed
 
     def _general(self, failed: list[Attempt]) -> list[Finding]:
+        """Findings carry their example, so that a slip found twice is the same finding twice."""
         attempt = failed[0]
+        if earlier := next(
+            filter(partial(self._also_explains, failed), self.dossier.entries), None
+        ):
+            return earlier.findings
         is_undefined = attempt.error and attempt.error.type == "NameError"
         found = Found() if is_undefined else self._search(attempt)
+        shown = example(self.sheet, attempt)
+        findings = [replace(each, example=shown) for each in self._worded(attempt, found)]
+        edits = found.mends[0].edits if found.mends else ()
+        self.dossier.entries.append(Entry(findings, edits, attempt))
+        return findings
+
+    def _also_explains(self, failed: list[Attempt], entry: Entry) -> bool:
+        if entry.edits and self.sandbox:
+            return not any(self.sandbox.run(a.case, entry.edits).wrong for a in failed)
+        first, second = entry.failure.error, failed[0].error
+        return bool(first and second and (first.type, first.frames) == (second.type, second.frames))
+
+    def _worded(self, attempt: Attempt, found: Found) -> list[Finding]:
         if not (self.sandbox and found.mends):
             parts = attempt.wrong_parts or [""]
             each = (f for part in parts for f in self._without_search(attempt, part, found))
@@ -132,9 +151,9 @@ class Inquiry:
             yield self.sandbox.program.pointing(blame, node)
             return
         is_refuted = blame.code == "unstable" and (self.sandbox or not watching.is_lost(attempt))
-        found = self._search(attempt, thorough=False)
+        found = self._search(attempt)
         if self.sandbox and found.mends:
-            [placed] = places.of_mends(self.sandbox.program, found.mends)
+            placed, *_ = places.of_mends(self.sandbox.program, found.mends)
             lead = UNPLACED if is_refuted else blame.message
             code = placed.code if is_refuted else blame.code
             yield replace(placed, code=code, message=f"{lead} {placed.message}", example=shown)
@@ -158,9 +177,10 @@ class Inquiry:
             return Found()
         others = [a.case for a in self.attempts if a is not witness and not a.case.blame]
         goal = Goal(self.sandbox, [witness.case, *others])
-        independent = sum(not r.needs for r in self.sheet.requirements.values())
-        search = Search(goal, known_steps(self.sheet, self.name), BUDGET / independent**0.5)
-        return search.thorough() if thorough else search.quick()
+        search = Search(goal, known_steps(self.sheet, self.name), self.dossier.allowance)
+        found = search.thorough() if thorough else search.quick()
+        self.dossier.spent += self.sandbox.work - search.start
+        return found
 
     def _example(self, failed: list[Attempt], parts: set[str] | None = None) -> str:
         for attempt in failed:

@@ -17,18 +17,34 @@ def of_mends(program: Program, mends: list[Mend]) -> list[Finding]:
     edits = sorted(mends[0].edits, key=lambda edit: _position(edit.node))
     findings = [of_edit(program, edit) for edit in edits]
     if len(edits) == 1:
-        statement = program.statement_of(edits[0].node)
+        near = {program.statement_of(node) for node in _with_definition(program, edits[0].node)}
         rivals = (mend.edits[0].node for mend in mends)
-        elsewhere = [node for node in rivals if program.statement_of(node) is not statement]
+        elsewhere = [
+            node
+            for node in rivals
+            if near.isdisjoint(map(program.statement_of, _with_definition(program, node)))
+        ]
         if elsewhere:
-            also = f"Or else the slip is in {program.quote(elsewhere[0])}, which comes to the same."
+            also = f"Or else the slip is in {program.quote(elsewhere[0])}, to the same effect."
             return [replace(findings[0], message=f"{findings[0].message} {also}")]
     return findings
 
 
 def of_edit(program: Program, edit: Edit) -> Finding:
-    message = edit.message.replace("{}", program.quote(edit.node), 1)
+    """A variable is quoted with its definition, where a change of its value could be made too."""
+    quoted, *definition = map(program.quote, _with_definition(program, edit.node))
+    if definition and edit.adjusted and edit.message.startswith("{} "):
+        quoted = f"{quoted}, which is {definition[0]},"
+    message = edit.message.replace("{}", quoted, 1)
     return program.pointing(Finding(edit.code, message), edit.node)
+
+
+def _with_definition(program: Program, node: ast.AST) -> list[ast.AST]:
+    """The node, and for a variable that one plain assignment defines, that expression too."""
+    sources = program.sources(node) if isinstance(node, ast.Name) else []
+    if len(sources) == 1 and isinstance(statement := program.parent[sources[0]], ast.Assign):
+        return [node, *sources] if isinstance(statement.targets[0], ast.Name) else [node]
+    return [node]
 
 
 def of_transplant(program: Program, found: Found) -> Finding | None:
@@ -53,11 +69,17 @@ def _unchecked_variables(program: Program, node: ast.AST, right: set[ast.AST]) -
     pending = [node]
     for current in pending:
         if isinstance(current, ast.Name) and current.id not in names:
-            sources = [source for source in program.sources(current) if source not in right]
+            sources = [s for s in program.sources(current) if not _is_sound(program, s, right)]
             names |= {current.id: None} if sources else {}
             pending += sources
         pending += [inner for inner in ast.iter_child_nodes(current) if inner not in right]
     return list(names)
+
+
+def _is_sound(program: Program, node: ast.AST, right: set[ast.AST]) -> bool:
+    is_looped_over = isinstance(program.parent[node], ast.For | ast.comprehension)
+    is_size = getattr(node, "attr", "") == "shape"
+    return node in right or is_looped_over or is_size
 
 
 def _position(node: ast.AST) -> tuple[int, int]:

@@ -70,6 +70,8 @@ class Program:
         found: list[ast.expr] = []
         for scope in self.ancestors(name):
             found += self._assigned.get((scope, name.id), [])
+            if name.id in self._bound.get(scope, ()):
+                break
         if helper := self.definitions.get(name.id):
             found += self.returned(helper.tree) if helper.own else []
         return found
@@ -133,6 +135,12 @@ class Program:
         for node in self.home:
             for name, value in self._assignments(node):
                 assigned.setdefault((self.function_of(node), name), []).append(value)
+        functions = {node.name: node for node in self.home if isinstance(node, ast.FunctionDef)}
+        for call in self.expressions:
+            if isinstance(call, ast.Call) and (helper := functions.get(called_name(call))):
+                is_bound = isinstance(call.func, ast.Attribute)
+                for parameter, value in zip(helper.args.args[is_bound:], call.args, strict=False):
+                    assigned.setdefault((helper, parameter.arg), []).append(value)
         return assigned
 
     def _assignments(self, node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
@@ -143,7 +151,9 @@ class Program:
                 pairs = [(target, value) for target in targets]
             case ast.AugAssign(target, _, value) | ast.For(target, value):
                 pairs = [(target, value)]
-            case ast.Expr(ast.Call(ast.Attribute(ast.Name() as target)) as value):
+            case ast.comprehension(target, value):
+                pairs = [(target, value)]
+            case ast.Expr(ast.Call(ast.Attribute(ast.Name() as target, "append"), [value])):
                 pairs = [(target, value)]
             case ast.FunctionDef(name):
                 pairs = [(ast.Name(name), value) for value in self.returned(node)]

@@ -88,13 +88,13 @@ def rewrites(program: Program, scene: Scene) -> Iterator[Edit]:
     for node in program.expressions:
         match node:
             case ast.BinOp():
-                yield from _of_operation(node)
+                yield from _of_operation(node, scene)
                 yield from _brackets(node)
             case ast.UnaryOp(op, operand):
                 kind = SIGN if isinstance(op, ast.USub) else COMPARISON
                 yield rewrite(node, _same(operand), kind, 1.1)
             case ast.Constant(value) if type(value) in (int, float, bool):
-                yield from _of_number(program, node, value)
+                yield from _of_number(program, node, value, scene)
             case ast.Name():
                 yield from _of_name(program, node, scene)
             case ast.Subscript():
@@ -135,10 +135,13 @@ def replaced_value(
     return Edit(node, *kind, cost, {node: _same(operand)}, {node: lambda value, _: apply(value)})
 
 
-def _of_operation(node: ast.BinOp) -> Iterator[Edit]:
+def _of_operation(node: ast.BinOp, scene: Scene) -> Iterator[Edit]:
     left, right = node.left, node.right
+    shapes = [tuple(getattr(scene.latest.get(side), "shape", ())) for side in (left, right)]
+    # A column times a row is an outer product by either operator, so that mend is a side effect.
+    broadcasts = shapes[0] != shapes[1] and all(1 in shape for shape in shapes)
     for operation, kind, cost in _OPERATORS.get(type(node.op), []):
-        yield rewrite(node, changed(node, op=operation()), kind, cost)
+        yield rewrite(node, changed(node, op=operation()), kind, cost + broadcasts)
     if not isinstance(node.op, ast.Add | ast.Mult):
         yield rewrite(node, changed(node, left=right, right=left), SIDES, 1.5)
     if ast.unparse(left) in ("1", "1.0") or ast.unparse(right) in ("-1", "-1.0"):
@@ -155,7 +158,7 @@ def _of_operation(node: ast.BinOp) -> Iterator[Edit]:
         yield rewrite(node, ast.UnaryOp(ast.USub(), right), EXTRA, 1.9, left)
     if isinstance(node.op, ast.Mult | ast.MatMult):
         outer = expression("a[..., :, None] * b[..., None, :]", a=left, b=right)
-        yield rewrite(node, outer, INNER, 2.0)
+        yield rewrite(node, outer, INNER, 1.2 if len(shapes[0]) == 1 else 2.0)
         if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult | ast.MatMult):
             yield from _of_triple_product(node, left)
 
@@ -180,6 +183,9 @@ def _edges(node: ast.AST, side: str) -> Iterator[tuple[ast.expr, Any]]:
     match node:
         case ast.BinOp():
             ways.append((getattr(node, side), lambda new: changed(node, **{side: new})))
+            if isinstance(node.op, ast.Add | ast.Sub):
+                other = "left" if side == "right" else "right"
+                ways.append((getattr(node, other), lambda new: changed(node, **{other: new})))
         case ast.UnaryOp(_, operand):
             ways.append((operand, lambda new: changed(node, operand=new)))
         case ast.Call(ast.Attribute(receiver) as method, arguments) if is_method_call(node):
@@ -232,7 +238,7 @@ def _is_index(program: Program, node: ast.AST) -> bool:
     return isinstance(parent, ast.Subscript) and parent.slice is node
 
 
-def _of_number(program: Program, node: ast.Constant, value: Any) -> Iterator[Edit]:
+def _of_number(program: Program, node: ast.Constant, value: Any, scene: Scene) -> Iterator[Edit]:
     whole: ast.AST = node
     if isinstance(program.parent[node], ast.UnaryOp):
         whole, value = program.parent[node], -value
@@ -262,9 +268,20 @@ def _of_number(program: Program, node: ast.Constant, value: Any) -> Iterator[Edi
         others = {0.5: 2.6, 2: 2.6, -1: 2.8, -0.5: 2.8} | others
     else:
         others = {0: 2.2, 1: 2.2} | others
+    if place is whole:
+        place = whole if isinstance(parent, ast.stmt) or not hasattr(parent, "lineno") else parent
+        kind = "number", f"The number {value:g} in {{}} is wrong."
+    # Adding 0 or multiplying by 1 is no use of a number at all, and has an edit of its own.
+    is_sum = isinstance(getattr(parent, "op", None), ast.Add | ast.Sub)
+    neutral = None if not isinstance(parent, ast.BinOp) else 0 if is_sum else 1
     for other, cost in others.items():
-        if other != value:
-            yield rewrite(whole, ast.Constant(other), kind, cost, place)
+        is_sign = other == -value and kind[0] == "number"
+        if other != value and (other != neutral or whole is getattr(parent, "left", None)):
+            yield rewrite(whole, ast.Constant(other), SIGN if is_sign else kind, cost, place)
+    fixed = "fixed-number", f"The number {value:g} in {{}} is fixed, where it should vary."
+    for name in program.variables(node) if type(value) is int else ():
+        if any(type(v) is int for n, v in scene.latest.items() if getattr(n, "id", "") == name):
+            yield rewrite(whole, ast.Name(name, ast.Load()), fixed, 2.3, place)
 
 
 def _of_name(program: Program, node: ast.Name, scene: Scene) -> Iterator[Edit]:

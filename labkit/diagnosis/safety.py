@@ -6,6 +6,7 @@ Code is therefore edited only if all that it names is known to compute and do no
 
 import ast
 import builtins
+import functools
 import math
 from typing import Any
 
@@ -71,14 +72,18 @@ def check_call(function: Any, arguments: tuple[Any, ...]) -> None:
             sizes += [item for item in argument if type(item) is int]
     if len(sizes) > 1 and math.prod(max(size, 1) for size in sizes) > LARGEST_NEW_ARRAY:
         raise Stopped
-    if is_iterative(function) and arguments and getattr(arguments[0], "ndim", 0) > 1:
+    if (
+        _is_iterative(getattr(function, "__name__", ""))
+        and arguments
+        and getattr(arguments[0], "ndim", 0) > 1
+    ):
         matrix = arguments[0]
         if not math.isfinite(abs(matrix).sum()):
             raise Stopped
 
 
-def is_iterative(function: Any) -> bool:
-    name = getattr(function, "__name__", "")
+@functools.lru_cache(maxsize=256)
+def _is_iterative(name: str) -> bool:
     return name != "exp" and any(part in name for part in _ITERATIVE)
 
 

@@ -12,6 +12,7 @@ import pickle
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import CodeType
 from typing import Any
 
@@ -21,7 +22,8 @@ from labkit.checking.answer import Answer
 from labkit.checking.sheet import Case
 from labkit.diagnosis import safety
 from labkit.diagnosis.edit import Adjustment, Edit, Scene
-from labkit.diagnosis.program import Definition, Program
+from labkit.diagnosis.hooks import CALL, SEE, Compiler, needing_limits
+from labkit.diagnosis.program import Program
 from labkit.probes.calls import scope_of
 from labkit.probes.setting import default_dtype, quiet, seeded
 from labkit.probes.stand_ins import standing_in
@@ -35,8 +37,11 @@ EVERYTHING = frozenset({"*"})
 
 # Work is counted, never timed, so that an answer always gets the same finding. These weights
 # make a unit about a microsecond on a laptop.
-RUN_WORK, VALUE_WORK, ENTRY_WORK, COMPILE_WORK = 90, 2.5, 0.01, 5
+RUN_WORK, VALUE_WORK, CALL_WORK, ENTRY_WORK, COMPILE_WORK = 60, 2, 9, 0.01, 5
 DISTRIBUTION_WORK, ASKING_WORK = 500, 1000
+
+# A generator is slow to make, so calls that use none are all handed this one.
+_IDLE = np.random.default_rng(0)
 
 
 @dataclass
@@ -70,14 +75,12 @@ class Sandbox:
     def __init__(self, program: Program, answer: Answer, dtype: type = np.float64) -> None:
         self.program, self.answer, self.dtype = program, answer, dtype
         self.work = 0.0
-        self._numbers = {node: number for number, node in enumerate(program.watched)}
-        self._hooked: dict[ast.AST, ast.AST] = {}
-        self._plain = {d: self._compile(d, {}) for d in program.definitions.values()}
-        self._last: tuple[dict[ast.AST, ast.AST], dict[Definition, CodeType]] = {}, self._plain
+        self._full = Compiler(program, set(program.watched))
+        self._last_compiled: tuple[Any, list[CodeType]] = None, []
         borrowed = safety.notebook_values(program)
         self._data = {name: value for name, value in borrowed.items() if _can_change(value)}
         self._namespace = borrowed | {"__name__": "notebook", "print": lambda *_, **__: None}
-        self._namespace |= {"_see_": self._see, "_call_": self._call}
+        self._namespace |= {SEE: self._see, CALL: self._call}
         self._unedited: dict[int, tuple[Case, _Meter]] = {}
         self._replies: dict[bytes, dict[str, Any] | None] = {}
         self._calls: dict[str, CodeType] = {}
@@ -105,7 +108,10 @@ class Sandbox:
         except (Unreadable, safety.Stopped):
             pass
         except (Exception, SystemExit) as error:
-            run.error, run.stopped_at = error, None if edits else self._place_of(error)
+            run.error, run.stopped_at = (
+                error,
+                None if edits and not observer else self._place_of(error),
+            )
         self.work += meter.work + VALUE_WORK * meter.values * (4 if observer else 1)
         if not edits:
             self._unedited[id(case)] = case, meter
@@ -130,21 +136,35 @@ class Sandbox:
         return _Meter(4 * usual.values + 40 * largest_input + 2000, largest)
 
     def _evaluate(self, case: Case, edits: Sequence[Edit]) -> Any:
-        rewritten = {old: new for edit in edits for old, new in edit.rewritten.items()}
-        if rewritten and rewritten != self._last[0]:
-            changed = {self.program.home[node] for node in rewritten}
-            self._last = rewritten, self._plain | {d: self._compile(d, rewritten) for d in changed}
         namespace = self._namespace | copy.deepcopy(self._data) if self._data else self._namespace
-        for code in (self._last[1] if rewritten else self._plain).values():
+        for code in self._code(edits):
             exec(code, namespace)
         for alias, definition in self.program.definitions.items():
             namespace[alias] = namespace[definition.name]
         trial = self.answer.trial(case) | {"ask": self._ask}
-        scope = scope_of(namespace[trial["name"]], trial, self.inputs)
+        scope = scope_of(
+            namespace[trial["name"]], trial, self.inputs, None if "rng" in case.call else _IDLE
+        )
         if case.call not in self._calls:
             self._calls[case.call] = compile(case.call, "<call>", "eval")
-        with standing_in(namespace, trial):
+        is_helped = trial["names"] or trial["stand_ins"]
+        with standing_in(namespace, trial) if is_helped else contextlib.nullcontext():
             return eval(self._calls[case.call], scope)
+
+    def _code(self, edits: Sequence[Edit]) -> list[CodeType]:
+        rewritten = {old: new for edit in edits for old, new in edit.rewritten.items()}
+        if not rewritten:
+            return self._full.code({})
+        needs_all = self._meter.observer or self._meter.adjusted
+        compiler = self._full if needs_all else self._light
+        if self._last_compiled[0] != (compiler, rewritten):
+            self._last_compiled = (compiler, rewritten), compiler.code(rewritten)
+            self.work += COMPILE_WORK * (len(compiler.numbers) + len(self.program.watched))
+        return self._last_compiled[1]
+
+    @cached_property
+    def _light(self) -> Compiler:
+        return Compiler(self.program, needing_limits(self.program))
 
     def _ask(self, request: dict[str, Any]) -> dict[str, Any] | None:
         """Ask for an earlier exercise's right result, but only once for the same arguments."""
@@ -178,50 +198,17 @@ class Sandbox:
     def _call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if self._meter.largest_allowed < np.inf:
             safety.check_call(function, arguments)
+        self._meter.work += CALL_WORK
         if isinstance(function, type) and function.__module__.startswith("torch.distributions"):
             self._meter.work += DISTRIBUTION_WORK
         return function(*arguments, **keywords)
-
-    def _compile(self, definition: Definition, rewritten: dict[ast.AST, ast.AST]) -> CodeType:
-        stale = {above for node in rewritten for above in [node, *self.program.ancestors(node)]}
-
-        def hooked(node: Any, place: Any) -> Any:
-            if isinstance(node, list):
-                return [hooked(item, place) for item in node]
-            if not isinstance(node, ast.AST) or not (node._fields or node in rewritten):
-                return node
-            if node in self._hooked and node not in stale:
-                return self._hooked[node]
-            new, place = rewritten.get(node, node), node if hasattr(node, "lineno") else place
-            made = type(new)(**{name: hooked(part, place) for name, part in ast.iter_fields(new)})
-            made = self._with_hook(node, ast.copy_location(made, place))
-            if not rewritten:
-                self._hooked[node] = made
-            return made
-
-        if rewritten:
-            self.work += 100 + COMPILE_WORK * len(self._numbers)
-        module = ast.Module([hooked(definition.tree, definition.tree)], [])
-        return compile(module, definition.filename, "exec")
-
-    def _with_hook(self, node: ast.AST, made: Any) -> Any:
-        def placed(new: Any) -> Any:
-            return ast.copy_location(new, made)
-
-        is_watched = node in self._numbers
-        if isinstance(made, ast.Call) and (is_watched or node not in self.program.home):
-            made.func, made.args = placed(ast.Name("_call_", ast.Load())), [made.func, *made.args]
-        if not is_watched:
-            return made
-        number = placed(ast.Constant(self._numbers[node]))
-        return placed(ast.Call(placed(ast.Name("_see_", ast.Load())), [number, made], []))
 
     def _place_of(self, error: BaseException) -> ast.AST | None:
         """The innermost node of this exercise's code that was running when the error came."""
         steps, step = [], error.__traceback__
         for frame, _ in traceback.walk_tb(step):
             assert step is not None
-            if "_see_" in frame.f_globals:
+            if SEE in frame.f_globals:
                 positions = frame.f_code.co_positions()
                 span = next(itertools.islice(positions, step.tb_lasti // 2, None))
                 steps.append((frame.f_code.co_filename, span))

@@ -1,7 +1,8 @@
 """Find the smallest edit, or pair of edits, that makes a wrong answer right."""
 
 import ast
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from labkit.checking.sheet import Case
@@ -14,12 +15,16 @@ from labkit.diagnosis.sandbox import Run
 from labkit.diagnosis.steps import Steps, trace
 from labkit.diagnosis.transplants import smallest_transplant
 
-# Edits up to this cost are tried before anything else.
-LIKELY = 3.3
+# Single edits are tried up to the first cost, then up to the second, and then all the rest.
+COMMON, LIKELY = 2.1, 3.3
+# In expressions.
+SMALL_REGION = 14
 # After a first mend, dearer ones within this margin are sought too, for a little more work.
-MARGIN, RIVAL_WORK = 0.75, 60_000
+MARGIN, RIVAL_WORK = 0.6, 30_000
 # What a mend gains for each further step of a right answer that it brings about.
 STEP_BONUS = 0.25
+# Only a mend this cheap is believed if it changes a value that a right answer has too.
+PLAINEST = 2.0
 FIRST_EDITS = 3
 
 
@@ -42,32 +47,39 @@ class Search:
         self.partial: list[Mend] = []
 
     def quick(self) -> Found:
-        """Try the likely single edits only."""
+        """Try the commonest single edits only."""
+        self.before = self.goal.before(self.goal.first_case)
         self.right = self._matches(())
-        self.edits = self._edits(self.goal.before(self.goal.first_case))
-        likely = in_order(self.edits, penalties(self.program, self.right))
-        mends = self._try((), [pair for pair in likely if pair[0] <= LIKELY], 0.45)
-        return Found(mends, right=set(self.right))
+        self.edits = self._edits(self.before)
+        return Found(self._singles((), COMMON, 0.3), right=set(self.right))
 
     def thorough(self) -> Found:
         found = self.quick()
         if found.mends:
             return found
         found.transplant = smallest_transplant(self.goal, self.steps, self.right, self._until(0.2))
-        region = self.program.upstream(found.transplant.node) if found.transplant else ()
-        scene = self.goal.before(self.goal.first_case).scene
-        rest = [edit for edit in self.edits if edit not in self.tried]
-        rest += combinations(self.program, scene)
-        ranked = in_order(rest, penalties(self.program, self.right, region))
+        region = self.program.upstream(found.transplant.node) if found.transplant else set()
         found.mends = (
-            self._second_edits(self._partial_edits(), 0.3)
+            self._second_edits(self._partial_edits(), 0.25)
+            or self._singles(region, LIKELY, 0.25)
             or self._cancelling_pairs()
-            or self._try((), ranked, 0.35)
-            or self._cancelling_pairs()
-            or self._second_edits(self._promising_edits(), 0.35)
-            or self._telling_partials()
         )
+        if not found.mends:
+            self.edits += combinations(self.program, self.before.scene, (LIKELY, math.inf))
+            # With a small expression to point at already, only an edit inside it would say more.
+            is_placed = 0 < len(region - set(self.right)) <= SMALL_REGION
+            found.mends = (
+                self._singles(region, math.inf, 0.1 if is_placed else 0.25)
+                or self._cancelling_pairs()
+                or self._second_edits(self._promising_edits(), 0.1 if is_placed else 0.4)
+                or self._telling_partials()
+            )
         return found
+
+    def _singles(self, region: Collection[ast.AST], dearest: float, share: float) -> list[Mend]:
+        untried = [edit for edit in self.edits if edit not in self.tried]
+        ranked = in_order(untried, penalties(self.program, self.before, self.right, region))
+        return self._try((), ranked, share, dearest=dearest)
 
     def _until(self, share: float) -> float:
         """The count of work at which a stage with this share of the budget ends."""
@@ -75,7 +87,8 @@ class Search:
 
     def _edits(self, run: Run) -> list[Edit]:
         edits = single_edits(self.program, run, self.sandbox.answer.sheet.tensors)
-        self.sandbox.work += 12 * len(edits)
+        edits += combinations(self.program, run.scene, (0, LIKELY))
+        self.sandbox.work += 20 * len(edits)
         return edits
 
     def _matches(self, edits: Sequence[Edit], cases: int = 2) -> dict[ast.AST, int]:
@@ -86,18 +99,35 @@ class Search:
     def _steps_reached(self, edits: Sequence[Edit], cases: int = 2) -> int:
         return len(set(self._matches(edits, cases).values()))
 
+    def _spoils_a_step(self, edits: Sequence[Edit]) -> bool:
+        """Whether edits turn a right array into one that no right answer has, further on.
+
+        Such a mend is likelier an identity of algebra than the student's slip undone.
+        """
+        edited = {node for edit in edits for node in [*edit.rewritten, *edit.adjusted]}
+        inside = {inner for node in edited for inner in ast.walk(node)}
+        arrays = {
+            node
+            for node, number in self.right.items()
+            if node not in inside and next(iter(self.steps.steps[number].values.values())).size > 1
+        }
+        if not any(edited & self.program.upstream(node) for node in arrays):
+            return False
+        return not arrays.issubset(self._matches(edits))
+
     def _try(
         self,
         first: tuple[Edit, ...],
         ranked: Iterable[tuple[float, Edit]],
         share: float,
         on: Case | None = None,
+        dearest: float = math.inf,
     ) -> list[Mend]:
         """The whole mends among the edits, each made after `first`. `on` is a case to pass."""
         mends: list[tuple[float, Mend]] = []
         end = self._until(share)
         for cost, edit in ranked:
-            if self.sandbox.work > end or (mends and cost > mends[0][0] + MARGIN):
+            if self.sandbox.work > end or cost > (mends[0][0] + MARGIN if mends else dearest):
                 break
             edits = (*first, edit)
             if not pairs.can_combine(edits) or (on and self.goal.run(on, edits).wrong):
@@ -107,8 +137,10 @@ class Search:
                 self.tried[edit] = run
             mend = self.goal.judge(edits, run)
             if mend and not mend.unmended:
-                end = self.sandbox.work + RIVAL_WORK if not mends else end
-                mends.append((cost, mend))
+                is_roundabout = self._spoils_a_step(edits)
+                if not (is_roundabout and mend.cost > PLAINEST):
+                    end = self.sandbox.work + RIVAL_WORK if not mends else end
+                    mends.append((cost + MARGIN * is_roundabout, mend))
             elif mend and not first:
                 self.partial.append(mend)
         return self._best(mends)
@@ -127,10 +159,9 @@ class Search:
         return [mend for cost, mend in mends if cost <= mends[0][0] + 0.35]
 
     def _cancelling_pairs(self) -> list[Mend]:
-        before = self.goal.before(self.goal.first_case)
-        for edits in pairs.cancelling(before, self.tried):
+        for edits in pairs.cancelling(self.before, self.tried):
             mend = self.goal.judge(edits, self.goal.run(self.goal.first_case, edits))
-            if mend and not mend.unmended:
+            if mend and not mend.unmended and not self._spoils_a_step(edits):
                 return [mend]
         return []
 
@@ -155,8 +186,9 @@ class Search:
         for first, case in firsts:
             if self.sandbox.work > self.start + self.budget:
                 break
-            edits = self._edits(self.goal.run(case, [first]))
-            ranked = in_order(edits, penalties(self.program, self._matches([first])))
+            run = trace(self.sandbox, case, [first]).run
+            edits = self._edits(run)
+            ranked = in_order(edits, penalties(self.program, run, self._matches([first])))
             on = None if case is self.goal.first_case else case
             if mends := self._try((first,), ranked, share / min(len(firsts), 2), on):
                 return mends[:1]

@@ -45,6 +45,7 @@ def _transplants(
     # Another shape could make a sampler's arrays as large as the square of its draws.
     any_shape = not pairs.has_right_shape(before) and not isinstance(case.rule, Distribution)
     is_in_sum = is_part_of(program, node, ast.Add, ast.Sub)
+    at_crash = set(ast.walk(before.stopped_at)) if before.stopped_at else set()
     # An expression that crashes never reaches its hook, so it is taken out.
     rewritten: dict[ast.AST, ast.AST] = {node: ast.Constant(0)} if node is before.stopped_at else {}
 
@@ -54,7 +55,8 @@ def _transplants(
 
     for step in steps:
         theirs = step.values[id(case)].shape
-        by_turn = bool(theirs) and theirs[1:] == shape and _is_in_loop(goal, node)
+        is_stack = len(theirs) > len(shape) and theirs[len(theirs) - len(shape) :] == shape
+        by_turn = is_stack and _is_in_loop(goal, node)
         fits = theirs == shape or by_turn
         if step.is_added and not is_in_sum and not rewritten and (fits or not theirs):
             message = f"{{}} lacks {step.name or 'a term'}."
@@ -63,7 +65,7 @@ def _transplants(
         if isinstance(node, ast.Constant) or (is_right and not isinstance(node, ast.Name)):
             continue
         message = f"{{}} should be {step.name}, and is not." if step.name else WRONG_VALUE
-        if fits or (any_shape and not isinstance(node, ast.Name)):
+        if fits or (any_shape and (not isinstance(node, ast.Name) or node in at_crash)):
             yield edit(step, "wrong-step", message, lambda _, new: new)
         if fits and is_in_sum:
             yield edit(step, "wrong-step", message, lambda _, new: -new)
@@ -89,6 +91,7 @@ def _adjust(
     scene: Scene,
 ) -> Any:
     new = step.values[id(scene.case)]
-    new = new[scene.turns.get(node, 0), ...] if by_turn else new
+    if by_turn:
+        new = new.reshape(-1, *getattr(old, "shape", ()))[scene.turns.get(node, 0), ...]
     is_plain_number = type(old) in (int, float) and not new.ndim
     return make(old, float(new) if is_plain_number else goal.sandbox.argument(new))

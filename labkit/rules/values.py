@@ -40,6 +40,9 @@ class Values:
             return False
         if self.any_constant and first.size:
             first, second = first - first.flat[0], second - second.flat[0]
+        # The search for a slip compares thousands of results, and `allclose` is slow.
+        if np.isfinite(scale := np.abs(second).max(initial=self.floor)):
+            return bool((np.abs(first - second) <= self.tolerance * scale).all())
         scale = np.abs(second[np.isfinite(second)]).max(initial=self.floor)
         return np.allclose(first, second, rtol=0, atol=self.tolerance * scale, equal_nan=True)
 
