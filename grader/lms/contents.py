@@ -1,7 +1,10 @@
 """From an upload to the files that go in a student's folder."""
 
+import re
 from dataclasses import replace
+from functools import cache
 from itertools import permutations
+from pathlib import PurePosixPath
 
 from grader.files import Files
 from grader.labs import Lab
@@ -10,6 +13,9 @@ from grader.submissions.archives import ARCHIVE_FILE
 from grader.submissions.choose import Chooser
 from grader.submissions.saved import NotGradable
 from grader.submissions.unpacking import REFUSAL, Unpacker, is_reserved, may_be_work
+
+# Canvas adds -1 to the name of a file that is sent again, and browsers add (1).
+_REPEAT = re.compile(r"(-\d+|[ _]?\(\d+\))+(?=\.[^.]+$)")
 
 
 def contents(lab: Lab, sent: Sent) -> tuple[Files, list[str]]:
@@ -38,23 +44,35 @@ def refusal(sent: Sent, error: NotGradable) -> Files:
 
 
 def attempts(upload: Upload, chooser: Chooser) -> list[Upload]:
-    """The upload, or its later and earlier parts if work was sent both loose and in an archive.
+    """The upload without the files that later ones supersede, and then those files, if any.
 
-    A part is earlier only if the later one answers all that it does, so a blank never wins.
+    A file is superseded by its repeat, and work by later work if either is in an archive, but
+    only if the later answers all that the earlier does. So a blank notebook never wins.
     """
-    work = {path: member for path, member in upload.files.items() if may_be_work(path)}
-    pairs = [
-        (a, b)
-        for a, b in permutations(work, 2)
-        if any(ARCHIVE_FILE.search(path.name) for path in (a, b)) and work[a].came_before(work[b])
-    ]
-    try:
-        answered = {
-            path: chooser.answered(contents(chooser.lab, {path: work[path]})[0])
-            for path in set().union(*pairs)
-        }
-    except NotGradable:
-        return [upload]
-    earlier = {a: work[a] for a, b in pairs if answered[a] and answered[a] <= answered[b]}
-    later = {path: member for path, member in upload.files.items() if path not in earlier}
+    sent, released = upload.files, Unpacker.of(chooser.lab).released
+
+    @cache
+    def answered(path: PurePosixPath) -> set[str]:
+        try:
+            return chooser.answered(contents(chooser.lab, {path: sent[path]})[0])
+        except NotGradable:
+            return set()
+
+    def original(path: PurePosixPath) -> PurePosixPath:
+        repeatable = upload.serial and path.name not in released
+        return PurePosixPath(_REPEAT.sub("", path.name)) if repeatable else path
+
+    def supersedes(new: PurePosixPath, old: PurePosixPath) -> bool:
+        if not sent[old].came_before(sent[new]):
+            return False
+        packed = ARCHIVE_FILE.search(new.name) or ARCHIVE_FILE.search(old.name)
+        rivals = original(new) == original(old) or (packed and answered(old))
+        return bool(rivals) and answered(old) <= answered(new)
+
+    paths = [path for path in sent if upload.serial or may_be_work(path)]
+    earlier = {old: sent[old] for new, old in permutations(paths, 2) if supersedes(new, old)}
+    later = {path: member for path, member in sent.items() if path not in earlier}
+    for path in list(later):
+        if original(path).name in released and original(path) not in later:
+            later[original(path)] = later.pop(path)
     return [replace(upload, files=files) for files in (later, earlier) if files]

@@ -10,7 +10,7 @@ import yaml
 from dateutil.parser import parse
 
 from grader.lms.people import Person, participant_kind
-from grader.submissions.archives import ARCHIVE_FILE, LEAVES, Member
+from grader.submissions.archives import LEAVES, Member
 from grader.submissions.saved import NOTEBOOK_FILE, NotGradable
 from grader.submissions.unpacking import may_be_work
 
@@ -27,7 +27,6 @@ _MOODLE = re.compile(
 )
 _GRADESCOPE = "submission_metadata.yml"
 _MOST_METADATA_BYTES = 100 * 2**20
-_REPEAT = re.compile(r"(-\d+|[ _]?\(\d+\))+(?=\.[^.]+$)")
 
 
 @dataclass
@@ -45,7 +44,6 @@ class Upload:
     return_name: str = ""
     draft: bool | None = None  # None where nothing says
     group: bool = False
-    superseded: bool = False  # by another in the same download
 
 
 @dataclass
@@ -69,8 +67,8 @@ class Download:
     strays: list[Stray] = field(default_factory=list)
 
 
-def recognise(files: list[Member], lab: str, released: set[str], users: set[str]) -> Download:
-    """Sort an archive's files, given the names of the lab's files and Canvas's known `users`."""
+def recognise(files: list[Member], lab: str, users: set[str]) -> Download:
+    """Sort an archive's files, given the numbers of the Canvas `users` who are known."""
     inner = safe = [member for member in files if member.flaw != LEAVES]
     download = None
     while inner and not download:
@@ -81,7 +79,7 @@ def recognise(files: list[Member], lab: str, released: set[str], users: set[str]
         elif any(_MOODLE.fullmatch(str(member.path)) for member in inner):
             download = _moodle(inner, lab)
         elif 2 * sum(bool(_CANVAS.fullmatch(name)) for name in loose) >= len(tops):
-            download = _canvas(inner, released, users)
+            download = _canvas(inner, users)
         # A browser may unpack the download, and zipping it again adds a folder around it.
         inner = [] if loose or len(tops) > 1 else _below_top(inner)
     download = download or _plain(safe, lab)
@@ -93,7 +91,7 @@ def _below_top(files: list[Member]) -> list[Member]:
     return [replace(member, path=PurePosixPath(*member.path.parts[1:])) for member in files]
 
 
-def _canvas(files: list[Member], released: set[str], users: set[str]) -> Download:
+def _canvas(files: list[Member], users: set[str]) -> Download:
     download = Download("Canvas")
     attachments = defaultdict(list)
     for member in files:
@@ -105,33 +103,27 @@ def _canvas(files: list[Member], released: set[str], users: set[str]) -> Downloa
             download.strays.append(Stray.of(member, "Canvas does not name files like this"))
 
     for user, sent in attachments.items():
-        attempts: list[Upload] = []
-        latest: dict[str, tuple[PurePosixPath, Member]] = {}
-        returned: tuple[bool, bool, int, str, str] = (False, False, -1, "", "")
-        for found, member in sorted(sent, key=lambda pair: pair[1].serial):
+        sent.sort(key=lambda pair: pair[1].serial)
+        found, last = sent[-1]
+        sender = found.string[: found.end("name")] if found["name"] else ""
+        upload = Upload(last.path.name, Person(last_name=sender, keys={"canvas": user}), sender=sender)
+        upload.serial = last.serial or None
+        upload.flagged_late = bool(found["flag"] or found["early_flag"])
+        for found, member in sent:
             name = found["file"] or f"{found['entry']}.html"
-            original = name if name in released else _REPEAT.sub("", name)
-            # A file sent again, as lab-1.ipynb, begins a new attempt. Any other joins the last.
-            if attempts and original not in latest:
-                attempts.pop()
-            latest[original] = PurePosixPath(original if original in released else name), member
-            # Feedback goes back as the latest notebook, or failing that the latest archive.
-            kind = bool(NOTEBOOK_FILE.search(name)), bool(ARCHIVE_FILE.search(name))
-            returned = max(returned, (*kind, member.serial, member.path.name[: -len(name)], name))
-            sender = found.string[: found.end("name")] if found["name"] else ""
-            upload = Upload(
-                member.path.name,
-                Person(last_name=sender, keys={"canvas": user}),
-                dict(latest.values()),
-                sender=sender,
-                serial=member.serial or None,
-                flagged_late=bool(found["flag"] or found["early_flag"]),
-                return_prefix=returned[-2],
-                return_name=returned[-1],
-            )
-            attempts.append(upload)
-        download.uploads += attempts
+            path = PurePosixPath(name)
+            # Canvas itself would have numbered a second file of the same name.
+            taken = path in upload.files
+            upload.files[path.with_stem(f"{path.stem}-{member.serial}") if taken else path] = member
+            if _suits_feedback(name) >= _suits_feedback(upload.return_name):
+                upload.return_prefix, upload.return_name = member.path.name[: -len(name)], name
+        download.uploads.append(upload)
     return download
+
+
+def _suits_feedback(name: str) -> tuple[bool, bool]:
+    """Feedback goes back as one of the student's attachments: best a notebook, and then a zip."""
+    return bool(NOTEBOOK_FILE.search(name)), name.lower().endswith(".zip")
 
 
 def _read_canvas_name(name: str, users: set[str]) -> re.Match[str] | None:

@@ -44,7 +44,7 @@ class Export:
         if self.roster and self.roster.system == "Moodle":
             worksheet = Worksheet(self.roster, lab)
             if history.system == "Moodle":
-                worksheet.check(self.register)
+                worksheet.check(self.register, history)
             rows = self.register.identify([entry.person for entry in self.roster.entries])
             notes = worksheet.grant_extensions(self.gradebook, rows)
         marks = self._marks(name)

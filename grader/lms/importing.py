@@ -69,7 +69,7 @@ def _sort(lab: Lab, members: list[Member], roster: Roster | None) -> Download:
     people = [entry.person for entry in roster.entries] if roster else []
     people += Register.saved(lab.course).values()
     users = {person.keys["canvas"] for person in people if "canvas" in person.keys}
-    download = recognise(members, lab.name, {file.name for file in lab.folder.iterdir()}, users)
+    download = recognise(members, lab.name, users)
     if not download.uploads:
         listed = [f"{stray.label}: {stray.reason}" for stray in download.strays[:10]]
         raise NotGradable("\n  ".join(["it holds no student's files.", *listed]))

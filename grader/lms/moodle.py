@@ -10,9 +10,11 @@ from nbgrader.api import Gradebook
 from grader.errors import UserError
 from grader.labs import Lab
 from grader.lms.downloads import Upload
+from grader.lms.history import History
 from grader.lms.people import participant_kind
 from grader.lms.register import Match, Register
 from grader.lms.rosters import Entry, Roster
+from grader.lms.sheets import label
 from grader.records.ledger import Ledger
 from grader.submissions.timestamps import DAY_OR_MONTH_FIRST
 
@@ -28,13 +30,16 @@ class Worksheet:
         self.numbered = {e.person.keys.get(self.kind): e for e in roster.entries}
         self._parser = DateDataParser(settings=_READING)
 
-    def check(self, register: Register) -> None:
+    def check(self, register: Register, history: History) -> None:
         """A worksheet does not name its assignment, but its participants' numbers do."""
         imported = {person.keys.get(self.kind) for person in register.students.values()} - {None}
-        if imported.isdisjoint(self.numbered):
+        senders = {label(r.return_prefix.split("_")[0]) for r in history.receipts.values()}
+        if imported.isdisjoint(self.numbered) or (
+            senders & self.roster.groups.keys() and not history.in_groups
+        ):
             raise UserError(
-                f"{self.roster.sheet.path} is another assignment's worksheet: none of its "
-                f"participants' numbers came with {self.lab.name}. If it is the right one, and the "
+                f"{self.roster.sheet.path} seems to be another assignment's worksheet: its "
+                f"participants did not send {self.lab.name}. If it is the right one, and the "
                 "lab was done in groups, import the lab again with this worksheet as --roster."
             )
 

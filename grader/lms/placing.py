@@ -3,7 +3,6 @@
 import errno
 import tempfile
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from shutil import move
@@ -43,8 +42,10 @@ class Placer:
         pairs = [(student, upload) for student, sent in uploads.items() for upload in sent]
         owners = {u.person.keys.get(kind): student for student, u in pairs}
         groups = {u.return_prefix: u.sender for _, u in pairs if u.group}
+        members = {(student, u.return_prefix) for student, u in pairs}
         for student, receipt in list(self.history.receipts.items()):
-            group = groups.get(receipt.return_prefix) if student not in uploads else None
+            prefix = receipt.return_prefix
+            group = groups.get(prefix) if (student, prefix) not in members else None
             if (owner := group or owners.get(receipt.participant, student)) != student:
                 if (folder := self._folder(student)).is_dir():
                     move(folder, self._spare_folder(student))
@@ -75,7 +76,7 @@ class Placer:
         old_time = self._time(student)
         outcome, files, problems = self._place(student, newest)
         for upload in earlier:
-            self._place(student, replace(upload, superseded=True))
+            self._place(student, upload, is_newest=False)
         for upload in sent:
             settled = self.history.unsettled.pop(upload.label, None)
             if settled and (kept := self.course.root / settled.folder).exists():
@@ -96,15 +97,15 @@ class Placer:
             )
         return outcome
 
-    def _place(self, student: str, upload: Upload) -> tuple[Outcome, Files, list[str]]:
+    def _place(self, student: str, upload: Upload, is_newest: bool = True) -> tuple[Outcome, Files, list[str]]:
         files, problems = contents(self.lab, upload.files)
         try:
-            return self._place_files(student, upload, files), files, problems
+            return self._place_files(student, upload, files, is_newest), files, problems
         except NotGradable as error:
             files = refusal(upload.files, error)
-            return self._place_files(student, upload, files), files, [str(error)]
+            return self._place_files(student, upload, files, is_newest), files, [str(error)]
 
-    def _place_files(self, student: str, upload: Upload, files: Files) -> Outcome:
+    def _place_files(self, student: str, upload: Upload, files: Files, is_newest: bool) -> Outcome:
         folder, history = self._folder(student), self.history
         dates = (member.date for member in upload.files.values())
         packed = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*max(dates))
@@ -136,7 +137,7 @@ class Placer:
             late = new.flagged_late and (old.flagged_late or new.serial == old.serial)
             new = new if (new.serial or 0) >= (old.serial or 0) else old
             new.packed, new.flagged_late = max(packed, old.packed), late
-        elif not upload.superseded and (
+        elif is_newest and (
             old.is_anothers(participant) or _is_newer(clocks, content_seen)
         ):
             outcome = "replaced"

@@ -1,6 +1,7 @@
 """Telling which of a student's files is which of the lab's notebooks, by what is in them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -73,11 +74,11 @@ class Chooser:
 
     def answered(self, files: Files) -> set[str]:
         """The answer cells that any notebook among `files` has filled in."""
-        found = self._sort(files)[0]
         return {
             key
+            for name, candidates in self._sort(files)[0].items()
             for notebook in self.lab.notebooks
-            for candidate in found.get(notebook.name, [])
+            for candidate in (candidates if notebook.name == name else [])
             for key in _answered(candidate, notebook)
         }
 
@@ -218,6 +219,6 @@ def _answered(candidate: Candidate, notebook: LabNotebook) -> set[str]:
 
 
 def _is_unanswered(candidate: Candidate, notebook: LabNotebook) -> bool:
-    """Whether it surely has no answers. Without labels, any new text could be one."""
-    labelled = any(cell.grade_id for cell in candidate.cells)
-    return not (_answered if labelled else _own_cells)(candidate, notebook)
+    """Whether it surely has no answers, which without labels means that every stub is there."""
+    stubs = Counter(cell.released.strip() for cell in notebook.cells if cell.role == "answer")
+    return not _answered(candidate, notebook) and stubs <= Counter(c.source.strip() for c in candidate.cells)

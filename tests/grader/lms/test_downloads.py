@@ -59,7 +59,7 @@ def test_each_layout_gives_one_submission_under_a_safe_id(bare_course, name, stu
 )
 def test_other_numbers_in_a_name_are_not_taken_for_canvas_ids(name, known, user, file):
     members = zip_members(ZipFile(io.BytesIO(zipped({name: "answers"}))))
-    (upload,) = recognise(members, "lab01", set(), set(known.split())).uploads
+    (upload,) = recognise(members, "lab01", set(known.split())).uploads
     assert (upload.person.keys, [*map(str, upload.files)]) == ({"canvas": user}, [file])
 
 
@@ -196,3 +196,22 @@ def test_an_unusable_download_changes_nothing(bare_course, monkeypatch, capsys, 
     assert run_import(bare_course, download) == 2
     assert cause in capsys.readouterr().err
     assert contents(bare_course.root) == before
+
+
+@pytest.mark.parametrize(
+    ("extended", "draft"),
+    [
+        ("Abgegeben - Verlängert bis: Freitag, 5. Februar 2027, 17:00", "Entwurf (nicht abgegeben)"),
+        ("Remis - Prolongé jusqu'au vendredi 5 février 2027, 17:00", "Brouillon (non remis)"),
+    ],
+    ids=["german", "french"],
+)
+def test_a_status_is_read_in_another_language(bare_course, capsys, extended, draft):
+    sheet = "A,B,C,D,E,F,G,H,I\n" + "".join(
+        f'Nr{n},Student {name},{name}@example.edu,"{status}",,10,Ja,2027-01-04 10:00,-\n'
+        for n, name, status in [(1, "later", extended), (2, "drafts", draft)]
+    )
+    files = {moodle("Student later", 1): "answers", moodle("Student drafts", 2): "answers"}
+    assert run_import(bare_course, files, roster=sheet) == 1
+    assert "Extensions from Moodle: later (2027-02-05 17:00)" in capsys.readouterr().out
+    assert [n for n in submitted(bare_course) if "moodle" in n] == ["drafts/lab01/moodle-draft.txt"]

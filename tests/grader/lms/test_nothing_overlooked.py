@@ -48,6 +48,8 @@ def uploads(right="", wrong="", blank="", source=""):
         "workandhandout": ({"sums.ipynb": right, "all.zip": zipped({"sums.ipynb": blank})}, FULL),
         "thenfinalzip": ({"sums.ipynb": wrong, "final.zip": work}, FULL),
         "thennotebook": ({"first.zip": work, "sums.ipynb": wrong}, WRONG),
+        "thenblank": ({"sums.ipynb": right, "sums (1).ipynb": blank}, FULL),
+        "resent": ({"sums.ipynb": right[:500], "sums-1.ipynb": right}, FULL),
         "zipinzip": ({"a.zip": zipped({"sums.ipynb": blank, "b/c.zip": work})}, FULL),
         "tarball": ({"work.tar.gz": tarred({"./sums/sums.ipynb": right})}, FULL),
         "withdata": ({"sums.ipynb": right, "extra.zip": zipped(crowd)}, FULL),
@@ -225,3 +227,18 @@ def test_a_groups_marks_and_feedback_reach_its_members(tiny, monkeypatch, upload
     assert sorted(result.scores.values()).count(FULL) == 2
     assert (result.scores["second"], result.scores["third"]) == (FULL, "")
     assert list(result.feedback) == [returned]
+
+
+def test_a_groups_number_is_not_taken_for_a_participants(tiny, monkeypatch, capsys):
+    monkeypatch.chdir(tiny.root)
+    sheet = "Identifier,Full name,Group,Grade,Maximum Grade\nParticipant 9,Adds One,B,,10\n"
+    sheet += "Participant 7,All Right,A,,10\n"
+    files = {moodle("A", 9): "A's", moodle("B", 3): "B's"}
+    run_import(tiny.course, files, "sums")
+    assert main(["export", "sums", "--into", str(tiny.write("s.csv", sheet)), "-o", "m.csv"]) == 2
+    assert "done in groups" in capsys.readouterr().err
+    run_import(tiny.course, files, "sums", sheet)
+    with tiny.course.gradebook() as gradebook:
+        names = {student.id: student.last_name for student in gradebook.students}
+    work = {names[p.parts[-3]]: p.read_text() for p in tiny.root.glob("submitted/*/sums/*")}
+    assert work == {"One": "B's", "Right": "A's"}
