@@ -106,7 +106,9 @@ def _canvas(files: list[Member], users: set[str]) -> Download:
         sent.sort(key=lambda pair: pair[1].serial)
         found, last = sent[-1]
         sender = found.string[: found.end("name")] if found["name"] else ""
-        upload = Upload(last.path.name, Person(last_name=sender, keys={"canvas": user}), sender=sender)
+        upload = Upload(
+            last.path.name, Person(last_name=sender, keys={"canvas": user}), sender=sender
+        )
         upload.serial = last.serial or None
         upload.flagged_late = bool(found["flag"] or found["early_flag"])
         for found, member in sent:

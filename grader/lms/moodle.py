@@ -1,6 +1,7 @@
 """What Moodle's worksheet adds to its zip: who is who, times, drafts and extensions."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -18,7 +19,8 @@ from grader.lms.sheets import label
 from grader.records.ledger import Ledger
 from grader.submissions.timestamps import DAY_OR_MONTH_FIRST
 
-_CLOCK_TIME = re.compile(r"\d[:.]\d\d")
+# A date begins with its first digit, or with the name of a day or month just before that.
+_DATE = re.compile(r"(?:[^\s\d:：]+\s)?(\d.*\d[:.]\d\d.*)")
 _READING = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "RETURN_TIME_AS_PERIOD": True}
 
 
@@ -57,16 +59,16 @@ class Worksheet:
         ledger, granted = Ledger(gradebook, self.lab), []
         for entry, match in zip(self.roster.entries, matches, strict=True):
             # The extension is the one part of a status that has a time of day.
-            parts = list(filter(_CLOCK_TIME.search, re.split(r"\s-\s|\n", entry.status)))
-            if parts and match.student:
-                words = re.split(r"(?<!\d)[:：]", parts[-1])[-1].split()
-                until = self._time(entry, [" ".join(words[i:]) for i in range(len(words))])
+            parts = re.split(r"\s-\s|\n", entry.status)
+            dated = next(filter(None, map(_DATE.search, parts)), None)
+            if dated and match.student:
+                until = self._time(entry, dated.group(0, 1))
                 ledger.extend_until(match.student, until.replace(tzinfo=None))
                 local = until.astimezone(self.lab.course.zone)
                 granted.append(f"{match.student} ({local:%Y-%m-%d %H:%M})")
         return [f"Extensions from Moodle: {', '.join(granted)}."] if granted else []
 
-    def _time(self, entry: Entry, readings: list[str]) -> datetime:
+    def _time(self, entry: Entry, readings: Sequence[str]) -> datetime:
         """The first of `readings` that is a date and time."""
         if DAY_OR_MONTH_FIRST.search(readings[0]):
             problem = "could have the day or the month first"

@@ -97,7 +97,9 @@ class Placer:
             )
         return outcome
 
-    def _place(self, student: str, upload: Upload, is_newest: bool = True) -> tuple[Outcome, Files, list[str]]:
+    def _place(
+        self, student: str, upload: Upload, is_newest: bool = True
+    ) -> tuple[Outcome, Files, list[str]]:
         files, problems = contents(self.lab, upload.files)
         try:
             return self._place_files(student, upload, files, is_newest), files, problems
@@ -137,9 +139,7 @@ class Placer:
             late = new.flagged_late and (old.flagged_late or new.serial == old.serial)
             new = new if (new.serial or 0) >= (old.serial or 0) else old
             new.packed, new.flagged_late = max(packed, old.packed), late
-        elif is_newest and (
-            old.is_anothers(participant) or _is_newer(clocks, content_seen)
-        ):
+        elif is_newest and (old.is_anothers(participant) or _is_newer(clocks, content_seen)):
             outcome = "replaced"
             self._store(files, folder, upload, aside=self._spare_folder(student))
         else:

@@ -221,4 +221,6 @@ def _answered(candidate: Candidate, notebook: LabNotebook) -> set[str]:
 def _is_unanswered(candidate: Candidate, notebook: LabNotebook) -> bool:
     """Whether it surely has no answers, which without labels means that every stub is there."""
     stubs = Counter(cell.released.strip() for cell in notebook.cells if cell.role == "answer")
-    return not _answered(candidate, notebook) and stubs <= Counter(c.source.strip() for c in candidate.cells)
+    return not _answered(candidate, notebook) and stubs <= Counter(
+        c.source.strip() for c in candidate.cells
+    )

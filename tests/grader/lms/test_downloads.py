@@ -201,7 +201,10 @@ def test_an_unusable_download_changes_nothing(bare_course, monkeypatch, capsys, 
 @pytest.mark.parametrize(
     ("extended", "draft"),
     [
-        ("Abgegeben - Verlängert bis: Freitag, 5. Februar 2027, 17:00", "Entwurf (nicht abgegeben)"),
+        (
+            "Abgegeben - Verlängert bis: Freitag, 5. Februar 2027, 17:00",
+            "Entwurf (nicht abgegeben)",
+        ),
         ("Remis - Prolongé jusqu'au vendredi 5 février 2027, 17:00", "Brouillon (non remis)"),
     ],
     ids=["german", "french"],
