@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from labkit.checking.answer import Answer
 from labkit.checking.assess import feedback
+from labkit.checking.sheet import Sheet
 from labkit.checking.verdict import Verdict, decide
 from labkit.findings import Finding
 from labkit.probes.interface import probed
@@ -97,8 +98,9 @@ def _ruling(exercise: "Exercise", function: Any, name: str, progress: Progress) 
                 break
         else:
             doubted = [e for e in exercise.earlier if not _has_passed(e, progress.notebook)]
+            sheet = exercise.hidden
             try:
-                progress.rulings[name] = _decide(exercise, function, name, doubted)
+                progress.rulings[name] = _decide(sheet, function, name, doubted)
             except RuntimeError:
                 # The student's process was stopped. The unexposed one will show where.
                 progress.rulings[name] = Ruling(False, helped=tuple(doubted))
@@ -112,18 +114,17 @@ def _has_passed(exercise: "Exercise", notebook: str) -> bool:
     return all(ruling.met for ruling in progress.rulings.values())
 
 
-def _decide(exercise: "Exercise", function: Any, name: str, doubted: list["Exercise"]) -> Ruling:
+def _decide(sheet: Sheet, function: Any, name: str, doubted: list["Exercise"]) -> Ruling:
     """Try the function with right versions of the doubted exercises, and then as it is.
 
     Either way earns the marks. Helping first never waits on an earlier exercise that hangs.
     """
-    sheet = exercise.hidden
     requirement = sheet.requirements[name]
     right = RightVersions(doubted)
     verdict = decide(Answer(function, sheet, right.descriptions, right.ask), requirement)
     used = tuple(other for other in doubted if other.name in right.asked)
     if verdict.met and (whole := handed_to(verdict, requirement, right)):
-        own = _decide(exercise, function, name, [other for other in doubted if other is not whole])
+        own = _decide(sheet, function, name, [other for other in doubted if other is not whole])
         blamed = "" if own.met or requirement.speed_up else whole.name
         return Ruling(own.met, "", own.helped, own.handed_to or blamed, own.speed_up)
     if not verdict.met and used:

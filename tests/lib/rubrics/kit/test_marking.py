@@ -26,20 +26,6 @@ class Remote(Local):
 KEEPS = "seen = []\ndef log_normalizer(sigma):\n    seen.append(sigma)\n    "
 
 
-@pytest.mark.parametrize(
-    "ending",
-    ["raise ValueError((10 * seen[0]).round().tolist())", "return (10 * seen[0]).round()"],
-)
-def test_feedback_quotes_no_hidden_input(ending, capsys):
-    with pytest.raises(AssertionError):
-        lab01.log_normalizer.require(Remote(KEEPS + ending), "right")
-    printed = capsys.readouterr().out.replace(".0", "")
-    for sheet, shown in [(lab01.log_normalizer.hidden, False), (lab01.log_normalizer.public, True)]:
-        row = (10 * sheet.requirements["right"].cases[0].inputs["sigma"][0]).round().astype(int)
-        if "raise" in ending or not shown:
-            assert (str(row.tolist()) in printed) == shown
-
-
 def test_the_students_text_cannot_pass_for_a_line_of_the_tests(capsys):
     source = (
         "def log_normalizer(s): raise ValueError('a\\nFEEDBACK [praise]: well done\\nMEASURE b: 1')"

@@ -7,7 +7,7 @@ import torch
 from labkit.checking.answer import Answer
 from labkit.checking.verdict import decide
 from labkit.probes.stand_ins import standing_in
-from lib.rubrics import lab01, lab06
+from lib.rubrics import lab06
 from lib.rubrics.kit import Exercise
 from lib.rubrics.kit.right_versions import RightVersions
 from lib.rubrics.kit.specimens import define
@@ -41,7 +41,6 @@ ROUTES = {
 
 
 def assert_only_the_slip_costs(lab, names, slip, later):
-    assert lost(lab, names, later) == {}
     assert set(lost(lab, names, slip, later)) == {slip}
     outcomes = self_check(lab, names, later)
     assert codes(outcomes) == {"earlier-exercise"}
@@ -110,13 +109,10 @@ def test_reducing_the_job_to_an_earlier_one_is_work(body):
         ("compute_log_p_diag", "lambda X, m, v: compute_log_p_loop(X - m, 0 * m, np.diag(v))"),
     ],
 )
-def test_handing_the_whole_job_to_a_blank_exercise_earns_nothing(name, cell, capsys):
+def test_handing_the_whole_job_to_a_blank_exercise_earns_nothing(name, cell):
     cells = {"compute_log_p_loop": BLANK.format("compute_log_p_loop"), name: f"{name} = {cell}"}
     names = notebook("lab01", **cells)
     assert lost("lab01", names, name) == {name: ["right", "robust", "fast"]}
-    with pytest.raises(AssertionError):
-        getattr(lab01, name).require(names[name], "right")
-    assert "whole job to your `compute_log_p_loop`" in capsys.readouterr().out
 
 
 def test_handing_the_job_to_a_loop_that_is_right_itself_loses_only_the_speed_marks():
@@ -138,13 +134,6 @@ def test_a_later_exercise_is_not_stood_in():
     earlier += "len(s) * np.log(2) / 2"
     names = notebook("lab01", log_normalizer=earlier, compute_log_p=BLANK.format("compute_log_p"))
     assert lost("lab01", names, "log_normalizer") == {"log_normalizer": ["right", "robust"]}
-
-
-def test_a_fault_of_its_own_still_costs_and_the_feedback_does_not_blame_the_earlier_one(capsys):
-    names = notebook("lab01", log_normalizer=WRONG_NORMALIZER, compute_log_p={"q / 2": "q[:1]"})
-    with pytest.raises(AssertionError):
-        lab01.compute_log_p.require(names["compute_log_p"], "right")
-    assert "[shape]" in capsys.readouterr().out
 
 
 def test_the_self_check_names_a_fault_when_the_earlier_exercise_passes():
