@@ -63,14 +63,15 @@ c.ExportApp.plugin_class = "grader.lms.plain_sheet.PlainSheetExport"
 
 c.Handout.name = "gaussian-labs"
 c.Handout.requirements = [
-    "jupyterlab",
-    "ipywidgets",
-    "numpy",
-    "scipy",
-    "matplotlib",
-    "seaborn",
-    "threadpoolctl",
-    "torch",
+    "jupyterlab>=4.2",
+    "ipywidgets>=7.7",
+    "numpy>=2.1",
+    "scipy>=1.15",
+    "matplotlib>=3.9",
+    "seaborn>=0.13",
+    "threadpoolctl>=3.5",
+    "psutil>=5.9",
+    "torch>=2.10; sys_platform != 'darwin' or platform_machine != 'x86_64'",  # none for Intel Macs
 ]
 c.Handout.advice = """
 ## Check your answers

@@ -3,10 +3,12 @@
 import contextlib
 import sys
 from collections.abc import Iterator
-from typing import Any
 
 from labkit.checking.assess import assess
-from labkit.checking.sheet import Sheet
+from labkit.checking.sheet import Requirement, Sheet
+from labkit.checking.verdict import Verdict
+from labkit.diagnosis.known import known_mistakes
+from labkit.findings import Finding
 from lib.rubrics.kit.exercise import Exercise
 from lib.rubrics.kit.specimens import RUBRICS
 
@@ -15,21 +17,23 @@ def audit(exercise: Exercise, public: Sheet) -> None:
     """Raise ValueError unless each answer and each mistake gets the verdict that it should."""
     for answer in exercise.answers:
         function = exercise.function(answer)
-        said = _said(function, public) + [f"It fails {n!r}." for n in exercise.unmet(function)]
-        if said:
+        outcomes = assess(function, public).values()
+        said = [finding.message for outcome in outcomes for finding in outcome.findings]
+        if said := said + [f"It fails {name!r}." for name in exercise.unmet(function)]:
             raise ValueError(f"the right answer {answer.__name__} does not pass. {said[0]}")
 
-    known = {mistake.message for mistake in exercise.mistakes}
+    listed = {mistake.message for mistake in exercise.mistakes}
     for mistake in exercise.mistakes:
-        function = exercise.function(mistake)
-        if not exercise.unmet(function):
-            raise ValueError(
-                f"the mistake {mistake.name} loses no marks. Add an input that shows it."
+        function, name = exercise.function(mistake), f"the mistake {mistake.name}"
+        outcomes = assess(function, public, explain=_listed_findings).values()
+        if all(outcome.met for outcome in outcomes) or not exercise.unmet(function):
+            raise ValueError(f"{name} loses no marks. Add an input that shows it.")
+        told = listed & {finding.message for outcome in outcomes for finding in outcome.findings}
+        if mistake.message and told != {mistake.message}:
+            why = (
+                f"It is told: {' '.join(sorted(told))}" if told else "It gives no numbers to match."
             )
-        said = _said(function, public)
-        if not said or known.intersection(said) != {mistake.message} - {""}:
-            instead = f"It is told: {' '.join(said)}" if said else "It passes the self-check."
-            raise ValueError(f"the mistake {mistake.name} does not get its own message. {instead}")
+            raise ValueError(f"{name} does not get its own message. {why}")
 
 
 @contextlib.contextmanager
@@ -49,6 +53,7 @@ def blaming(exercise: Exercise) -> Iterator[None]:
         raise ValueError(f"{file}, {exercise.name}: {reason}") from error
 
 
-def _said(function: Any, public: Sheet) -> list[str]:
-    outcomes = assess(function, public).values()
-    return [finding.message for outcome in outcomes for finding in outcome.findings]
+def _listed_findings(verdict: Verdict, requirement: Requirement) -> list[Finding]:
+    """The diagnosis without its search for unlisted slips, which takes most of its time."""
+    matches = known_mistakes(verdict.attempts, requirement.signatures)
+    return [finding for signature, _ in matches for finding in signature.findings]
