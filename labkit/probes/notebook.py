@@ -92,13 +92,10 @@ def exercises_reached(f: Any, names: list[str]) -> list[str]:
 
 
 def definitions(namespace: Namespace, name: str) -> list[Any]:
-    """What the name stands for, and any older definition of it that an alias keeps alive."""
-    return [
-        value
-        for key, value in namespace.items()
-        if (key == name and callable(value))
-        or (isinstance(value, FunctionType) and value.__qualname__ == name)
-    ]
+    """What the name stands for, the function under its decorators, and any older definition."""
+    current = [namespace[name]] if callable(namespace.get(name)) else []
+    values = [*reachable(namespace.get(name), None), *namespace.values()]
+    return current + [v for v in values if isinstance(v, FunctionType) and v.__qualname__ == name]
 
 
 def identity(f: Any) -> tuple[str, str]:

@@ -72,8 +72,8 @@ def test_right_samplers_lose_a_mark_in_the_whole_course_less_than_once_in_a_mill
                 sampler = define(exercise.source(exercise.answers[0]), exercise.name)
                 for attempt in Answer(sampler, exercise.hidden).attempt(cases):
                     sizes = attempt.reading["draws"][:, -1].astype(int)
-                    # A test cell draws afresh for the requirements that it needs.
-                    chances.append(len(exercise.marks) * false_failure(sizes))
+                    # Any case might be the one on which fresh draws are checked.
+                    chances.append(false_failure(sizes) + FALSE_FAILURE)
     assert 0 < sum(chances) < 1e-6
 
 

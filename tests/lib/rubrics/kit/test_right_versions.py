@@ -36,6 +36,11 @@ ROUTES = {
         "",
         "helper.c(sigma)",
     ),
+    "decorated": (
+        "c = log_normalizer = np.vectorize(log_normalizer, signature='(d,d)->()')",
+        "",
+        "c(sigma)",
+    ),
     "another-exercise": ("", "", "compute_log_p_loop(mean[None], mean, sigma)[0]"),
 }
 
