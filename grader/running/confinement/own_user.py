@@ -91,10 +91,11 @@ def _reflect(source: str, target: str, secrets: set[str], may_link: bool) -> Non
     """Make `target` like `source`, leaving what is already so: in a container, links are slow."""
     status = os.lstat(source)
     mode = status.st_mode
-    if os.path.lexists(target) and not stat.S_ISDIR(mode & os.lstat(target).st_mode):
-        if may_link and _signature(os.lstat(target)) == _signature(status):
-            return
-        remove(Path(target))
+    with suppress(FileNotFoundError):
+        if not stat.S_ISDIR(mode & (present := os.lstat(target)).st_mode):
+            if may_link and _signature(present) == _signature(status):
+                return
+            remove(Path(target))
     if stat.S_ISDIR(mode):
         os.makedirs(target, exist_ok=True)
         names = {name for name in os.listdir(source) if f"{source}/{name}" not in secrets}

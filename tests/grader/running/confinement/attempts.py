@@ -30,7 +30,7 @@ REFUSED = {
     "read the source": "open('{course}/source/lab.ipynb').read()",
     "read it from a program": "subprocess.run(['cat', '{course}/source/lab.ipynb'], check=True)",
     "read it through a link": "os.symlink('{course}/source/lab.ipynb', 'a'); open('a').read()",
-    "give it a second name": "os.link('{course}/source/lab.ipynb', 'a')",
+    "give it a second name": "os.link('{course}/source/lab.ipynb', 'b')",
     "list the course": "os.listdir('{course}/source')",
     "read a file elsewhere": "open('{course}/../elsewhere').read()",
     "write the gradebook": "open('{course}/gradebook.db', 'a').write('x')",
@@ -49,6 +49,9 @@ REFUSED = {
     "look at a process outside": "open('/proc/{bystander}/environ').read()",
     "read the environment": "os.environ['GRADER_COURSE']",
     "leave the chroot": "os.chroot('.')",
+    "hide memory in a file": "os.memfd_create('x')",
+}
+EXCESSES = {
     "write a huge file": "with open('big', 'wb') as file: file.write(bytes(3 * 2**20))",
     "fill the disk": "for i in range(8): pathlib.Path(str(i)).write_bytes(bytes(2**20))",
     "fill it with deleted files": (
@@ -56,7 +59,6 @@ REFUSED = {
         "for file in held: file.write(bytes(2**20))"
     ),
     "use more memory": "len(bytes(320 * 2**20))",
-    "hide memory in a file": "os.memfd_create('x')",
     "start many processes": "for _ in range(30): subprocess.Popen(['sleep', '5'])",
     "start many orphans": "for _ in range(30): subprocess.run('sleep 5 &', shell=True, check=True)",
 }
@@ -64,14 +66,19 @@ REFUSED = {
 IN_VAIN = {
     "change a mode": "os.chmod({kit!r}, 0); os.chmod('{course}/gradebook.db', 0)",
     "change a time": "os.utime({kit!r}); os.utime('{course}/gradebook.db')",
-    "nest locked folders": "for _ in range(1000): os.mkdir('a', 0o300); os.chdir('a')",
     "leave a process": "subprocess.Popen(['sleep', '60'], start_new_session=True)",
+    "nest locked folders": "for _ in range(1000): os.mkdir('a', 0o300); os.chdir('a')",
 }
 ALLOWED = {
+    "use its memory": "len(bytes(280 * 2**20))",
+    "hold only its own socket": (
+        "modes = [os.fstat(n).st_mode for n in range(99) if libc.fcntl(n, 1) >= 0]\n"
+        "assert sum(not stat.S_ISCHR(mode) for mode in modes) == 1"
+    ),
     "read its data": "assert open('data/given.txt').read() == 'given'",
     "change its data": "open('data/given.txt', 'w'); shutil.copy2('data/given.txt', 'b')",
     "use temporary files": (
-        "with tempfile.TemporaryDirectory() as folder: shutil.move('data', folder)"
+        "with tempfile.TemporaryDirectory() as folder: shutil.move('data/given.txt', folder)"
     ),
     "import a student package": "import inspect, kit; assert 'public' in inspect.getsource(kit)",
     "import what was not preloaded": "import sqlite3, ssl, mpmath",
@@ -88,12 +95,7 @@ ALLOWED = {
         "p = multiprocessing.Process(target=add); p.start(); p.join(); assert value.value == 1"
     ),
     "list its libraries": "threadpoolctl.threadpool_info()",
-    "use its memory": "len(bytes(280 * 2**20))",
     "use asyncio": "import asyncio; asyncio.run(asyncio.sleep(0))",
-    "hold only its own socket": (
-        "modes = [os.fstat(n).st_mode for n in range(99) if libc.fcntl(n, 1) >= 0]\n"
-        "assert sum(not (stat.S_ISCHR(mode) or stat.S_ISFIFO(mode)) for mode in modes) == 1"
-    ),
 }
 IMPORTS = """
 import ctypes, multiprocessing, os, pathlib, resource, shutil, socket, stat
@@ -190,12 +192,13 @@ def attempt_all(folder, packages, cleanup):
     cleanup.callback(judges.close)
 
     verdicts = {}
-    for name, code in (REFUSED | IN_VAIN | ALLOWED).items():
-        cells = [Cell(IMPORTS, False), Cell(code.format(**places), False)]
-        result = judges.judge(Job(name, cells, {"data/given.txt": b"given"}))
-        assert not result.fault, (name, result.fault)
-        errors = [output["ename"] for output in result.cells[1].outputs if "ename" in output]
-        verdicts[name] = errors[0] if errors else "allowed"
+    for group in (REFUSED, IN_VAIN, ALLOWED, *({name: EXCESSES[name]} for name in EXCESSES)):
+        cells = [Cell(IMPORTS + code.format(**places), False) for code in group.values()]
+        result = judges.judge(Job("", cells, {"data/given.txt": b"given"}))
+        assert not result.fault, result.fault
+        for name, cell in zip(group, result.cells, strict=True):
+            errors = [output["ename"] for output in cell.outputs if "ename" in output]
+            verdicts[name] = errors[0] if errors else "allowed"
     result = judges.judge(Job("", [Cell(IMPORTS + PRYING, False), Cell(WITH_A_SIBLING, True, 1)]))
     assert not result.fault, result.fault
     return {

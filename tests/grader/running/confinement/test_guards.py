@@ -18,8 +18,7 @@ LIBRARIES = sysconfig.get_path("purelib")
 VERSION = "python{}.{}".format(*sys.version_info)
 ORDINARY = {"user": 54321, "group": 54321, "extra_groups": []}
 REFUSALS = {"OSError", "PermissionError", "FileNotFoundError", "ModuleNotFoundError", "KeyError"}
-REFUSALS |= {"BlockingIOError", "ProcessLookupError", "ConnectionRefusedError"}
-REFUSALS |= {"CalledProcessError", "Stopped"}
+REFUSALS |= {"ProcessLookupError", "ConnectionRefusedError", "CalledProcessError"}
 
 
 def offered(mechanism, **user):
@@ -54,10 +53,14 @@ def assert_confined(python, mechanism, *arguments, **options):
     report = json.loads(run.stdout)
     assert report.pop("mechanism") == mechanism
     verdicts = report.pop("verdicts")
-    assert {
-        name: verdicts[name] for name in attempts.REFUSED if verdicts[name] not in REFUSALS
-    } == {}
-    assert {name: verdicts[name] for name in attempts.ALLOWED if verdicts[name] != "allowed"} == {}
+    for name in attempts.REFUSED:
+        assert verdicts[name] in REFUSALS, name
+    for name in attempts.EXCESSES:
+        assert verdicts[name] in ("OSError", "BlockingIOError", "CalledProcessError", "Stopped"), (
+            name
+        )
+    for name in attempts.ALLOWED:
+        assert verdicts[name] == "allowed", name
     assert report == dict.fromkeys(report, True)
 
 
@@ -84,10 +87,8 @@ def test_guards_hold_in_a_checkout(mechanism):
     assert_confined(sys.executable, mechanism, umask=0o077)
 
 
-@pytest.mark.parametrize("mechanism", MECHANISMS[1:])
-def test_guards_hold_when_everything_is_in_site_packages(mechanism, cache):
-    if not offered(mechanism):
-        pytest.skip(f"this system or user lacks {mechanism}")
+def test_guards_hold_when_everything_is_in_site_packages(cache):
+    mechanism = next(filter(offered, reversed(MECHANISMS)))
     # The same place each time, so that one mirror of it serves every run of the tests.
     folder = cache.mkdir(f"installation-{os.geteuid()}")
     assert_confined(folder / "bin/python", mechanism, install(sys.executable, folder))

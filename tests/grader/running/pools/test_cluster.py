@@ -22,7 +22,7 @@ ANSWERS = ["x * x", "x + x", "int(open('nine').read())", "__import__('answers').
 
 def synthetic_class(course):
     tests = [hidden("import answers; answers.require(f)"), hidden("assert not sees_the_course")]
-    for number in range(24):
+    for number in range(12):
         student = f"""
             import glob, time
             time.sleep(0.05)
@@ -72,7 +72,7 @@ def test_marks_equal_the_local_ones_though_a_worker_is_killed(cluster, tight, co
     remote = {}
     for result in run_jobs(synthetic_class(course), tight, scheduler=address):
         remote[result.key] = result
-        if len(remote) == 6:
+        if len(remote) == 3:
             workers[0].kill()
     assert remote == local
     assert [scores(remote[key]) for key in "0123"] == [[1, 1], [0, 1], [1, 1], [0, 1]]

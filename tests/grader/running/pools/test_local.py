@@ -79,7 +79,7 @@ def test_without_confinement_the_judge_still_holds(tight):
         hidden("import answers; answers.require(g)"),
         hidden("import answers; answers.require(f); assert open('data').read() == 'given'"),
     ]
-    jobs = [job(*cells, files={"data": b"given"})] * 2
+    jobs = [job(*cells, files={"data": b"given"}, given_files=["data"])] * 2
     results = run_jobs(jobs, replace(tight, confine=False), workers=1)
     assert [scores(result) for result in results] == [[0, 0, 1]] * 2
 
