@@ -1,6 +1,8 @@
 """What a student gets back: one outline of the feedback, shown as a page or as a notebook."""
 
-from grader.feedback.outline import Feedback, outlines
+from grader.feedback.outline import MarkedRequirement, NotebookFeedback, outlines
 from grader.feedback.pages import feedback_notebook, write_pages
 
-__all__ = ["Feedback", "feedback_notebook", "outlines", "write_pages"]
+Feedback = NotebookFeedback
+
+__all__ = ["MarkedRequirement", "NotebookFeedback", "feedback_notebook", "outlines", "write_pages"]

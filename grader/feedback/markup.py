@@ -32,7 +32,7 @@ def template(name: str, formula: prose.Formula = prose.as_mathml) -> jinja2.Temp
     )
     filters = (markdown, written, number, duration, code_lines, sentence, output_text, picture)
     environment.filters |= {function.__name__: function for function in filters}
-    environment.globals["code_style"] = code_style
+    environment.globals |= {"code_style": code_style, "around": around}
     return environment.get_template(name)
 
 
@@ -59,6 +59,14 @@ def code_lines(source: str) -> list[Markup]:
         return [escape(source)]
     html = highlight(source.rstrip(), PythonLexer(stripnl=False), HtmlFormatter(nowrap=True))
     return [Markup(line) for line in html.removesuffix("\n").split("\n")]
+
+
+def around(line: str, part: str) -> tuple[str, str, str]:
+    """A line in three, with `part` in the middle: the `n` of `return n` is its last."""
+    line = line.strip()
+    found = part and re.search(rf"(?<!\w){re.escape(part)}(?!\w)", line)
+    start = found.start() if found else line.find(part)
+    return (line[:start], part, line[start + len(part) :]) if start >= 0 else (line, "", "")
 
 
 def sentence(text: str) -> Markup:

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from grader.feedback.markup import number, output_text
+from grader.feedback.markup import around, number, output_text
 from grader.labs import Lab
 from grader.records.ledger import CellMark
 from grader.records.status import Standing
@@ -18,14 +18,13 @@ Cell = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Requirement:
+class MarkedRequirement:
     name: str
     points: float
     mark: CellMark
     findings: list[Finding]
     measures: dict[str, float]
     test: Cell | None
-    code: list[str]  # the lines of the exercise's answer
 
     @property
     def score(self) -> float:
@@ -73,12 +72,7 @@ class Requirement:
     def errors(self) -> list[str]:
         """What a failed test raised, where no finding has put it better."""
         outputs = self.test["outputs"] if self.test and self.failed and not self.findings else []
-        return [output_text(o) for o in outputs if o.get("evalue") != "a hidden test failed"]
-
-    def line_number(self, finding: Finding) -> int | None:
-        """Where in the answer the finding's line is, if it is there just once."""
-        found = [n for n, line in enumerate(self.code, 1) if line.strip() == finding.line.strip()]
-        return found[0] if finding.line and len(found) == 1 else None
+        return list(map(output_text, outputs))
 
     @property
     def text(self) -> str:
@@ -86,21 +80,22 @@ class Requirement:
         lines = []
         for finding in self.reasons:
             lines.append(finding.message)
-            if line := finding.line.strip():
-                place = f"Line {n}: " if (n := self.line_number(finding)) else "    "
-                indent = " " * (len(place) + line.find(finding.where))
-                lines += [place + line, (indent + "^" * len(finding.where)).rstrip()]
+            if finding.line:
+                before, where, after = around(finding.line, finding.where)
+                place = f"Line {finding.line_number}: " if finding.line_number else "    "
+                carets = " " * len(place + before) + "^" * len(where)
+                lines += [place + before + where + after, carets.rstrip()]
             lines.append(finding.example)
         return "\n".join(filter(None, lines + self.errors))
 
 
 @dataclass
-class Exercise:
+class MarkedExercise:
     name: str
     question: str = ""
     answer: Cell | None = None
     comment: str = ""
-    requirements: list[Requirement] = field(default_factory=list)
+    requirements: list[MarkedRequirement] = field(default_factory=list)
 
     @property
     def points(self) -> float:
@@ -116,7 +111,7 @@ class Exercise:
 
 
 @dataclass
-class Feedback:
+class NotebookFeedback:
     """For one notebook. `blocks` has its headings, exercises, questions and cells, in order."""
 
     notebook: str
@@ -127,7 +122,7 @@ class Feedback:
     blocks: list[tuple[str, Any]] = field(default_factory=list)
 
     @property
-    def exercises(self) -> list[Exercise]:
+    def exercises(self) -> list[MarkedExercise]:
         return [block for kind, block in self.blocks if kind == "exercise" and block.requirements]
 
     @property
@@ -143,11 +138,11 @@ class Feedback:
         return max(0, sum(e.score for e in self.exercises) + self.extra - self.penalty)
 
 
-def outlines(lab: Lab, student: str, standing: Standing) -> list[Feedback]:
+def outlines(lab: Lab, student: str, standing: Standing) -> list[NotebookFeedback]:
     """The feedback on each graded notebook of a submission that is not pending."""
     record, marks = standing.record, standing.marks
     assert record
-    found = [Feedback(name, notes=record.notes) for name in lab.graded_names]
+    found = [NotebookFeedback(name, notes=record.notes) for name in lab.graded_names]
     for feedback in found:
         file = f"{feedback.notebook}.ipynb"
         if record.fault:
@@ -165,31 +160,42 @@ def outlines(lab: Lab, student: str, standing: Standing) -> list[Feedback]:
     return found
 
 
-def _arrange(feedback: Feedback, cells: list[Cell], standing: Standing) -> None:
-    blocks, question = feedback.blocks, ""
-    exercises: dict[str, Exercise] = {}
+def _arrange(feedback: NotebookFeedback, cells: list[Cell], standing: Standing) -> None:
+    heading = prose = section = ""
+    exercises: dict[str, MarkedExercise] = {}
     for cell in cells:
         ours, written = cell["metadata"]["grader"], cell["cell_type"] == "markdown"
         if ours["role"] == "provided" and written:
-            headings, question = _split(cell["source"])
+            prose = cell["source"]
+            headings, section = _split(prose)
             feedback.title = feedback.title or (headings.pop(0) if headings else "")
-            blocks += [("heading", heading) for heading in headings[-1:]]
+            heading = headings[-1] if headings else heading
             continue
+        blocks: list[tuple[str, Any]] = []
+        question = _question(prose) if written and ours["role"] == "added" else ""
         if ours["role"] == "added":
-            blocks += [("question", question)] * bool(written and question) + [("own", cell)]
+            blocks = [("question", question), ("own", cell)] if question else [("own", cell)]
         elif ours["role"] in ("provided", "support"):
             if shown := [o for o in cell.get("outputs", []) if _is_worth_showing(o)]:
-                blocks.append(("provided", cell | {"outputs": shown}))
+                blocks = [("provided", cell | {"outputs": shown})]
         elif name := ours.get("exercise"):
             if name not in exercises:
-                exercises[name] = Exercise(name, question if written else "")
-                blocks.append(("exercise", exercises[name]))
+                exercises[name] = MarkedExercise(name, section if written else "")
+                blocks = [("exercise", exercises[name])]
             _add_to_exercise(exercises[name], feedback.notebook, cell, standing)
-        question = ""
-    # A heading with nothing under it would only be clutter.
-    following = [kind for kind, _ in blocks[1:]] + ["heading"]
-    pairs = zip(blocks, following, strict=False)
-    feedback.blocks = [block for block, after in pairs if not block[0] == after == "heading"]
+        # A heading waits until there is something to go under it.
+        if blocks and heading and question[:80] in section:
+            feedback.blocks.append(("heading", heading))
+            heading = ""
+        feedback.blocks += blocks
+        prose = section = ""
+
+
+def _question(prose: str) -> str:
+    """The paragraphs of a text cell that ask something, or else its last."""
+    paragraphs = re.sub(r"(?s)<details.*?</details>", "", prose).strip().split("\n\n")
+    asking = [text for text in paragraphs if text.startswith("**") or "?" in text]
+    return "\n\n".join([text for text in asking if not text.startswith("#")] or paragraphs[-1:])
 
 
 def _split(prose: str) -> tuple[list[str], str]:
@@ -205,7 +211,9 @@ def _is_worth_showing(output: dict[str, Any]) -> bool:
     return not output.get("metadata") and any(k != "text/plain" for k in output.get("data", {}))
 
 
-def _add_to_exercise(exercise: Exercise, notebook: str, cell: Cell, standing: Standing) -> None:
+def _add_to_exercise(
+    exercise: MarkedExercise, notebook: str, cell: Cell, standing: Standing
+) -> None:
     assert standing.record
     ours, grade_id = cell["metadata"]["grader"], cell["metadata"]["nbgrader"]["grade_id"]
     key = f"{notebook}/{grade_id}"
@@ -217,13 +225,15 @@ def _add_to_exercise(exercise: Exercise, notebook: str, cell: Cell, standing: St
     if ours["points"] is not None:
         verdict = standing.record.verdicts.get(key)
         exercise.requirements.append(
-            Requirement(
+            MarkedRequirement(
                 name=grade_id.removeprefix(f"{exercise.name}-") if verdict else "marked by hand",
                 points=ours["points"],
                 mark=standing.marks.cells[key],
                 findings=verdict.findings if verdict else [],
                 measures=verdict.measures if verdict else {},
                 test=cell if verdict else None,
-                code=exercise.answer["source"].split("\n") if exercise.answer else [],
             )
         )
+
+
+Requirement = MarkedRequirement

@@ -22,9 +22,9 @@ _INERT_FILES = {".py", ".txt", ".csv", ".tsv", ".json", ".npy", ".npz", ".png", 
 
 
 def autograded_files(work: Work, outcomes: Mapping[Step, CellResult]) -> Files:
-    cells = []
+    cells, files = [], dict(work.files)
     for step in work.steps:
-        cells.append(_cell(step, outcomes.get(step), work.files))
+        cells.append(_cell(step, outcomes.get(step), files))
         if step.cell and step.role == "answer" and step.cell.points is not None:
             cells.append(_for_the_marker(step.cell))
     notebook = {

@@ -25,11 +25,14 @@ def markdown(source: str, pictures: dict[str, str]) -> str:
 
 
 def pictures(source: str, attachments: dict[str, Any], files: Files) -> dict[str, str]:
-    """The pictures that a text names, attached or beside the notebook, as data URIs by address."""
+    """The pictures that a text names, attached or beside the notebook, as data URIs by address.
+
+    A file is taken out of `files` once it is used, or many cells could each ask for a copy.
+    """
     named = unquote(source)
     bundles = {f"attachment:{name}": bundle for name, bundle in attachments.items()}
-    for name in filter(named.__contains__, files):
-        bundle = {mimetypes.guess_type(name)[0]: base64.b64encode(files[name]).decode()}
+    for name in [name for name in files if name in named]:
+        bundle = {mimetypes.guess_type(name)[0]: base64.b64encode(files.pop(name)).decode()}
         bundles[name] = bundles[f"./{name}"] = bundle
     return {
         address: f"data:{kind};base64,{encoded}"

@@ -11,7 +11,8 @@ from math_core import LatexError, LatexToMathML
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 # Longer text is shown as it was typed, because rendering it would hold up the class.
-MOST_CHARACTERS = 20_000
+MOST_CHARACTERS, _MOST_OPENINGS = 20_000, 100
+_OPENING = re.compile(r"\\\\[\[(]|\\begin")  # the parser searches to the end for each one's partner
 # A longer formula can nest deeply enough to overflow the stack, and a macro can fill the memory.
 _LONGEST_FORMULA = 2000
 _MACRO = re.compile(r"(?i)\\(([gex]?def|(future)?let)(?![a-z])|\w*(command|environment|declare))")
@@ -50,7 +51,7 @@ def render(source: str, pictures: Mapping[str, str], formula: Formula, typed: bo
 
     source = _PICTURE.sub(set_aside, source)
     plain = f"<pre>{escape(source)}</pre>"
-    if len(source) > MOST_CHARACTERS:
+    if len(source) > MOST_CHARACTERS or len(_OPENING.findall(source)) > _MOST_OPENINGS:
         return plain
     renderer = _Renderer(unused, formula, typed)
     markdown = MarkdownWithMath(renderer=renderer)
@@ -130,4 +131,4 @@ class _Renderer(IPythonRenderer):
     def image(self, text: str, url: str, title: str | None = None) -> str:
         if unquote(url) in self.pictures:
             return f'<img src="{escape(url)}" alt="{escape(nh3.clean(text, tags=set()))}">'
-        return f"[A picture that is not in the notebook: {self.link(text, url)}]"
+        return f"[Picture not shown: {self.link(text, url)}]"

@@ -10,6 +10,7 @@ from nbconvert.filters import markdown2html
 from nbgrader.server_extensions.formgrader.handlers import template_path
 
 from grader.feedback import feedback_notebook, outlines
+from grader.feedback.markup import around
 from grader.labs import Lab
 from grader.records.ledger import Ledger
 from grader.records.status import look_up
@@ -28,6 +29,7 @@ $\\text{{{MARKUP}}} \\href{{javascript:alert(1)}}{{x}}$ ![e](attachment:an%20ima
 {MARKUP}
 ```
 """
+PREDICT = "**Predict.** What is the mean?\n\n<details>Two?</details>\n\n## Mean\n\nWrite `mean`."
 SVG = f'<svg xmlns="http://www.w3.org/2000/svg" id="live">{MARKUP}</svg>'
 BUNDLES = [
     {"text/html": MARKUP, "text/plain": MARKUP},
@@ -60,6 +62,10 @@ def hostile(notebook):
 @pytest.fixture(scope="module")
 def graded(new_tiny):
     tiny = new_tiny()
+    cells = t.sums_cells()
+    t.edit({"cells": cells}, "about-mean", source=PREDICT)
+    tiny.write_source("sums", cells)
+    tiny.write("release/sums/sums.ipynb", Lab(tiny.course, "sums").built[0].released)
     figure = {"output_type": "display_data", "data": {"image/png": t.PNG + "\n"}}
     notebook = t.edit(tiny.notebook(total=t.WRONG_TOTAL), "picture", outputs=[figure])
     tiny.write("submitted/adds-one/sums/sums.ipynb", notebook)
@@ -71,6 +77,7 @@ def graded(new_tiny):
     for name in ("page.html", "picture.svg", "helper.py"):
         tiny.write(f"submitted/hostile/sums/{name}", SVG)
     tiny.submit("forgets-a-colon", total="\ndef total(numbers)\n    return sum(numbers)")
+    tiny.submit("doubles-a-sign", total="def total(numbers):\n    return 1 + / 2")
     tiny.write("submitted/cut-short/sums/sums.ipynb", "{")
     tiny.write("submitted/writes/sums/sums.ipynb", writing(tiny.notebook()))
     tiny.write("submitted/writes/sums/sketch.png", base64.b64decode(t.PNG))
@@ -92,8 +99,8 @@ def graded(new_tiny):
 
 
 def writing(notebook):
-    question = t.find(notebook, "about-mean")["source"]
-    t.edit(notebook, "about-mean", source=f"{question}\n\nI predict two. ![sketch](sketch.png)")
+    typed = PREDICT.replace("<details>", "I predict two. ![sketch](sketch.png)\n\n<details>")
+    t.edit(notebook, "about-mean", source=typed)
     t.insert(notebook, "mean", "from IPython.display import Math\ndisplay(Math('x^2'))")
     notebook["cells"].append({"cell_type": "raw", "source": "# a*b*\n  c", "metadata": {}})
     return notebook
@@ -150,9 +157,26 @@ def test_the_student_sees_their_own_traceback(graded):
     assert "return sum(numbers) / 0" in verdicts
 
 
+def test_a_syntax_error_is_told_once_with_its_numbered_line(graded):
+    exercise = soup(graded.page("forgets-a-colon")).select_one("#total")
+    (quote,) = exercise.select(".quote")
+    assert quote.text == "Line 2: def total(numbers)"
+    assert words(exercise.select_one(".faulty")) == "def total(numbers)"
+    assert "same cause as “right”" in exercise.select(".verdict")[1].text
+
+
+def test_the_part_of_a_line_that_is_at_fault_is_marked(graded):
+    assert soup(graded.page("doubles-a-sign")).select_one(".quote mark").text == "/"
+    (feedback,) = given_back(graded, outlines, "doubles-a-sign")
+    line, carets = feedback.exercises[0].requirements[0].text.split("\n")[-2:]
+    assert line == "Line 2: return 1 + / 2"
+    assert carets.index("^") == line.index("/")
+    assert around("  return n + 1", "n") == ("return ", "n", " + 1")
+
+
 def test_nothing_hidden_reaches_a_page(graded):
     pages = [path.read_text() for path in graded.root.glob("feedback/*/*/*") if path.is_file()]
-    assert len(pages) == 9
+    assert len(pages) == 10
     for secret in (
         t.HIDDEN_INPUT,
         "hidden message",
@@ -198,8 +222,9 @@ def test_the_marker_sees_the_answer_unchanged_and_the_mark_schemes(graded):
 def test_what_a_student_wrote_is_kept_with_its_question(graded):
     page = soup(graded.page("writes"))
     prediction = page.select_one(".question + .own")
-    assert words(prediction.find_previous_sibling()) == "Write mean."
+    assert words(prediction.find_previous_sibling()) == "Predict. What is the mean?"
     assert "I predict two." in prediction.text
+    assert prediction.find_next_sibling().text == "Mean"
     assert prediction.img["src"].endswith(t.PNG)
     assert page.select(".output math msup")
     assert page.select(".own pre")[-1].text.strip() == "# a*b*\n  c"

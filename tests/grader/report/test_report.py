@@ -55,7 +55,7 @@ def page(graded):
 
 
 def test_the_figures_are_those_of_the_exported_marks(page):
-    assert [tile.text for tile in page.find_all("dd")][:5] == ["3.75", "3.25", "6", "2", "1"]
+    assert [tile.text for tile in page.find_all("dd")] == ["3.75", "3.25", "6", "2", "1", "1"]
     assert rows(section(page, "Exercises")) == [
         "total : 67% passed every test right 67%, empty 67% Speed-up: median 12.5; highest 12.5,"
         " by within-grace",
