@@ -32,6 +32,9 @@ class Landlock(Mechanism):
 
     def enter_spawner(self) -> None:
         share_memory_without_files()
+        # %autoreload complains of each module whose file it can see but not read.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
+            vars(sys.modules[name]).pop("__file__", None)
         if not self._ids:
             signals.keep_within_process_groups()
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import grader
 from grader.running.confinement import MECHANISMS
 from tests.grader.running.confinement import attempts
 
-LIBRARIES = sysconfig.get_path("purelib")
+LIBRARIES = str(Path(pytest.__file__).parents[1])
 VERSION = "python{}.{}".format(*sys.version_info)
 ORDINARY = {"user": 54321, "group": 54321, "extra_groups": []}
 REFUSALS = {"OSError", "PermissionError", "FileNotFoundError", "ModuleNotFoundError", "KeyError"}

@@ -47,7 +47,7 @@ def test_one_submission_starts_one_worker_and_leaves_nothing(tight):
         (warm,) = set(psutil.Process().children()) - before
         family = [warm, *warm.children(recursive=True)]
         assert scores(result) == [1]
-        assert len(warm.children()) == 1
+        assert len(alive(warm.children())) == 1
         assert "sleep" not in [process.name() for process in family]
     assert not alive(family)
 
