@@ -24,6 +24,7 @@ Import = ast.Import | ast.ImportFrom
 class Names:
     binds: frozenset[str]  # "*" stands for whatever `from module import *` brings
     imports: frozenset[str]  # those of `binds` that come from an import
+    origins: frozenset[tuple[str, str]]  # each of those, with what it stands for
     reads_now: frozenset[str]  # while the cell runs, before it has bound them itself
     reads_later: frozenset[str]  # whenever one of its functions is called
     alters: frozenset[str]  # those whose attributes or items it sets, or whose methods it calls
@@ -46,8 +47,16 @@ def names(source: str) -> Names:
         binds |= bound_by(statement)
         imports |= {_imported(node) for node in nodes if isinstance(node, ast.alias)}
         alters |= _altered(nodes)
+    origins = frozenset(
+        (_imported(alias), f"{getattr(statement, 'module', '')} {alias.name}")
+        for statement in body
+        if isinstance(statement, Import)
+        for alias in statement.names
+    )
     later = frozenset(_read_in_functions(table) if table else ())
-    return Names(frozenset(binds), frozenset(imports), frozenset(reads), later, frozenset(alters))
+    return Names(
+        frozenset(binds), frozenset(imports), origins, frozenset(reads), later, frozenset(alters)
+    )
 
 
 def defines(source: str) -> frozenset[str]:

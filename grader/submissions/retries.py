@@ -33,7 +33,8 @@ def retries(steps: list[Step], cells: list[SavedCell]) -> list[Retry]:
     ]
     found = [_helpers_first(rebuilt), Retry(at_the_end, changed, _AT_THE_END, judged_only=True)]
     if reordered and sorted(_code(saved)) == sorted(_code(rebuilt)):
-        complete = everything - {_exercise(test) for test in tests if not test.saved}
+        present = {step.cell for step in saved}
+        complete = everything - {_exercise(test) for test in tests if test.cell not in present}
         own_order = [(next((t for t in tests if t.cell is s.cell), s)).to_run() for s in saved]
         found.append(Retry(own_order, complete, _AS_SAVED))
     return [retry for retry in found if retry.exercises]
@@ -81,14 +82,21 @@ def _changed_below(steps: list[Step]) -> frozenset[str]:
         for step in (step for step in steps[index:] if step in code):
             found = names(step.source)
             dynamic = not step.given and (found.reads & _DYNAMIC or found.alters & used)
-            if dynamic or found.binds & used:
+            if dynamic or _binds_anew(step.source, above) & used:
                 changed.add(_exercise(test))
     return frozenset(changed)
 
 
+def _binds_anew(source: str, above: list[str]) -> frozenset[str]:
+    """What a cell binds, apart from the imports that it only repeats."""
+    found = names(source)
+    repeated = {origin for other in above for origin in names(other).origins}
+    return found.binds - {name for name, _ in found.origins & repeated}
+
+
 def _helpers_first(steps: list[Step]) -> Retry:
     """Repeat, above an answer, the student's cells that it needs and that lie below its tests."""
-    steps, exercises, helpers = list(steps), set(), set()
+    steps, exercises, helpers = list(steps), set(), set[str]()
     for answer in [step for step in steps if step.role == "answer"]:
         start = steps.index(answer)
         end = next((i for i in range(start, len(steps)) if steps[i].role == "test"), len(steps))

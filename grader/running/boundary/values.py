@@ -5,6 +5,7 @@ else is a list that starts with a tag. Decoding evaluates nothing, whatever the 
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -100,7 +101,8 @@ def rebuild_error(classes: list[tuple[str, str]], message: str) -> Exception:
         if module in sys.modules and module.partition(".")[0] not in ("__main__", "grader"):
             cls = vars(sys.modules[module]).get(name)
             if isinstance(cls, type) and issubclass(cls, Exception):
-                error = cls.__new__(cls)
-                error.args = (message,)
-                return error
+                with suppress(TypeError):
+                    error = cls.__new__(cls)
+                    error.args = (message,)
+                    return error
     return RuntimeError(message)

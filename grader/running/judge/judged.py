@@ -3,7 +3,6 @@
 import ast
 import builtins
 import io
-import signal
 import sys
 import traceback
 import warnings
@@ -26,7 +25,6 @@ from grader.running.judge.run import Context, Trace
 from grader.running.judge.watchdog import OverBudget
 
 SEED = 7_654_321
-JUDGE_ALLOWANCE = 10  # times the student's CPU limit
 _TEST_FILE = "<test>"
 
 
@@ -40,13 +38,11 @@ class JudgedTests:
         seed_generators(SEED)
 
     def run(self, test: TestCell, marking: Connection, public: Callable[[], Connection]) -> Trace:
-        trace, printed, complaints = Trace(), io.StringIO(), _Complaints()
+        trace, complaints = Trace(), _Complaints()
         self._fallback.marking, self._fallback.public = marking, public
         marking.start_cell()
-        # A test that loops by itself ends the judge, since the signal is left unhandled.
-        signal.setitimer(signal.ITIMER_PROF, JUDGE_ALLOWANCE * self._context.settings.cpu_seconds)
         try:
-            with redirect_stdout(printed), redirect_stderr(complaints):
+            with redirect_stdout(trace.printed), redirect_stderr(complaints):
                 trace.number = self._execute(test)
         except Unsupported as reason:
             trace.result.unsupported = str(reason)
@@ -56,11 +52,8 @@ class JudgedTests:
             if not (marking.stopped or is_students(error)):
                 self._check_for_fault(error)
             trace.errors.append(Error(type(error).__name__, "", []))
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
         marking.end_cell()
         trace.stop, trace.complained = marking.stopped, complaints.made
-        trace.printed = printed.getvalue()
         return trace
 
     def _execute(self, test: TestCell) -> bool | float | None:
@@ -138,11 +131,10 @@ def given_folder(job: Job) -> Iterator[None]:
             yield
         finally:
             sys.path.remove(folder)
-            sys.path_importer_cache.pop(folder, None)
-            for name in {name.removesuffix(".py").replace("/", ".") for name in job.given_files}:
-                name = name.removesuffix(".__init__")
-                if str(getattr(sys.modules.get(name), "__file__", "")).startswith(folder):
-                    del sys.modules[name]
+            if sys.path_importer_cache.pop(folder, None):
+                for name, module in list(sys.modules.items()):
+                    if str(getattr(module, "__dict__", {}).get("__file__")).startswith(folder):
+                        del sys.modules[name]
 
 
 def describe(error: BaseException) -> str:

@@ -11,16 +11,11 @@ from grader.running.cells import as_python, parse, split_imports
 from grader.running.jobs import Cell
 from grader.running.settings import Settings
 from grader.running.student.originals import Protected
-from grader.submissions.names import (
-    Definition,
-    Import,
-    bound_by,
-    imported_packages,
-    names,
-    reachable,
-    statements,
-)
+from grader.submissions.names import bound_by, imported_packages, names, reachable, statements
 
+_IMPORTS = (ast.Import, ast.ImportFrom)
+_DEFINITIONS = (*_IMPORTS, ast.FunctionDef, ast.ClassDef, ast.Assign)
+_PATCH = re.compile("patch|setattr")
 _ARITHMETIC = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 
 
@@ -43,10 +38,9 @@ class Outline:
         self.bound: set[str] = set()  # by the provided cells and the model answers
         self._hidden = set(settings.hidden_packages)
         self._bindings: dict[str, list[tuple[ast.stmt, Cell]]] = defaultdict(list)
+        self._answers: set[str] = set()  # by the model answers alone
         self._judges: set[str] = set()  # names that judged tests have bound
-        self._secret: set[str] = (
-            set()
-        )  # names that mean nothing, or something else, outside the judge
+        self._secret: set[str] = set()  # names that have their meaning only in the judge
         for cell in cells:
             if cell.test:
                 self._add_test(cell, settings)
@@ -55,6 +49,15 @@ class Outline:
         self.protected = self._protected(cells)
         self.made_by_judge = self._made_by_judge()
 
+    def unsafe_to_repeat(self, python: str) -> frozenset[int]:
+        """Of a stopped test, later ones may need the definitions, but no half-made change."""
+        return frozenset(
+            number
+            for number, statement in enumerate(parse(python))
+            if not (isinstance(statement, _DEFINITIONS) and bound_by(statement))
+            or bound_by(statement) & self.bound
+        )
+
     def _add_test(self, cell: Cell, settings: Settings) -> None:
         python, visible = as_python(cell.source), as_python(_visible(cell.source, settings))
         try:
@@ -62,14 +65,10 @@ class Outline:
         except SyntaxError as error:
             raise Fault(f"A test is not valid Python: {error}") from None
         found = names(python)
-        answers = [
-            name for name in found.reads if any(c.model for _, c in self._bindings.get(name, ()))
-        ]
-        judged = self._uses_secrets(python)
+        answers = sorted(found.reads & self._answers)
+        judged, inherits = self._uses_secrets(python), frozenset(self._judges)
         visible = "" if self._uses_secrets(visible) else visible
-        self.tests[cell] = TestCell(
-            python, visible, judged, sorted(answers), frozenset(self._judges)
-        )
+        self.tests[cell] = TestCell(python, visible, judged, answers, inherits)
         if judged:
             imported_again = found.imports & self._bindings.keys()
             self._secret |= found.binds - names(visible).binds - imported_again
@@ -85,10 +84,11 @@ class Outline:
                 self._bindings[name].append((statement, cell))
                 self._judges.discard(name)
                 self._secret.discard(name)
-            if isinstance(statement, Import) and self._uses_secrets(ast.unparse(statement)):
+            if isinstance(statement, _IMPORTS) and self._uses_secrets(ast.unparse(statement)):
                 self._secret |= bound_by(statement)
         if not cell.test:
             self.bound |= names(cell.source).binds
+            self._answers |= names(cell.model).binds
 
     def _protected(self, cells: tuple[Cell, ...]) -> Protected:
         plain = [c.source for c in cells if c.test and not self.tests[c].judged]
@@ -100,9 +100,7 @@ class Outline:
                 match node:
                     case ast.Attribute(_, name, ast.Store() | ast.Del()):
                         patched.add(name)
-                    case ast.Call(function, arguments) if re.search(
-                        "patch|setattr", ast.unparse(function)
-                    ):
+                    case ast.Call(call, arguments) if _PATCH.search(ast.unparse(call)):
                         texts = [a.value for a in arguments if isinstance(a, ast.Constant)]
                         patched |= {str(text).rpartition(".")[2] for text in texts}
                     case ast.Global(declared):
@@ -122,19 +120,14 @@ class Outline:
         """The imports, functions and constants of which judged tests have their own copies."""
         own = []
         for name, bindings in self._bindings.items():
-            if name == "*" or all(isinstance(each, Import) for each, _ in bindings):
+            if name == "*" or all(isinstance(each, _IMPORTS) for each, _ in bindings):
                 # What an answer imports by name may be the answer.
                 own += [s for s, cell in bindings if isinstance(s, ast.Import) or not cell.model]
-            elif (
-                len(bindings) == 1
-                and bindings[0][1].given
-                and name not in self.protected.free_names
-            ):
-                own += [each for each, _ in bindings if _stands_alone(each)]
+            elif len(bindings) == 1 and name not in self.protected.free_names:
+                own += [each for each, cell in bindings if cell.given and _stands_alone(each)]
         texts = list(dict.fromkeys(map(ast.unparse, split_imports(own))))
-        read = {
-            name for test in self.tests.values() if test.judged for name in names(test.python).reads
-        }
+        judged = [test.python for test in self.tests.values() if test.judged]
+        read = {name for python in judged for name in names(python).reads}
         needed = reachable(texts, read) | {"*"}
         return [parse(text)[0] for text in texts if names(text).binds & needed]
 
@@ -146,17 +139,6 @@ def outline_of(cells: list[Cell], settings: Settings) -> Outline:
 
 
 _outline = lru_cache(maxsize=32)(Outline)
-
-
-def lasting_statements(python: str, outline: Outline) -> frozenset[int]:
-    """Those of a test that later ones may need, and that change nothing of the lab's."""
-    return frozenset(
-        number
-        for number, statement in enumerate(parse(python))
-        if isinstance(statement, Import | Definition | ast.Assign)
-        and bound_by(statement)
-        and not bound_by(statement) & outline.bound
-    )
 
 
 def _visible(source: str, settings: Settings) -> str:

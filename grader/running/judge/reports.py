@@ -14,7 +14,7 @@ _DETAIL = re.compile(r"(EXAMPLE|LINE|WHERE):(?: (.*))?")
 _MEASURE = re.compile(r"MEASURE ([^:]+): (\S+)")
 
 
-def read_report(printed: str, result: CellResult) -> None:
+def read_report(printed: str, answer_lines: list[str], result: CellResult) -> None:
     findings = result.findings
     for line in storable(printed).split("\n"):
         line = line.strip()[:MAX_LINE]
@@ -26,7 +26,9 @@ def read_report(printed: str, result: CellResult) -> None:
                 example = f"{last.example}\n{text}" if last.example else text
                 findings[-1] = replace(last, example=example)
             elif match[1] == "LINE":
-                findings[-1] = replace(last, line=text)
+                unique = text and answer_lines.count(text.strip()) == 1
+                number = answer_lines.index(text.strip()) + 1 if unique else 0
+                findings[-1] = replace(last, line=text, line_number=number)
             elif text in last.line:
                 findings[-1] = replace(last, where=text)
         elif match := _MEASURE.fullmatch(line):

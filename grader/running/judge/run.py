@@ -6,13 +6,14 @@ that was stopped. So later exercises see all the earlier state, and lose nothing
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from io import StringIO
 from typing import Any
 
 from grader.running.boundary.errors import Stopped
-from grader.running.cells import CellRequest, parse
+from grader.running.cells import CellRequest
 from grader.running.jobs import CellResult, Job
 from grader.running.judge.connection import Connection, Error
-from grader.running.judge.outline import Outline, lasting_statements
+from grader.running.judge.outline import Outline
 from grader.running.judge.outputs import Collector
 from grader.running.judge.watchdog import Budget
 from grader.running.processes.spawner import Spawner
@@ -44,7 +45,7 @@ class Trace:
     statement: int = 0  # the last one that began
     # Only for a test:
     complained: bool = False  # it wrote to stderr
-    printed: str = ""
+    printed: StringIO = field(default_factory=StringIO)
     number: bool | float | None = None
     undefined: list[str] = field(default_factory=list)  # answers that it reads, and did not find
 
@@ -136,13 +137,15 @@ class Run:
         def keep_error(*description: Any) -> None:
             trace.errors[MAX_ERRORS:] = [connection.read_error(*description)]
 
-        def keep_report(_: str, text: str) -> None:
-            trace.printed = (trace.printed + text)[:MAX_REPORT]
+        def keep_report(stream: str, text: str) -> None:
+            if stream == "stderr":
+                trace.complained = True
+            elif trace.printed.tell() < MAX_REPORT:
+                trace.printed.write(text)
 
         self._collector.start(trace.result)
         connection.listeners = {
             "statement": lambda number: setattr(trace, "statement", max(0, int(number))),
-            "complaint": lambda: setattr(trace, "complained", True),
             "error": keep_error,
             "print": keep_report if testing else self._collector.print,
             "display": self._collector.display,
@@ -150,10 +153,7 @@ class Run:
 
     def _without(self, request: CellRequest, stopped: int) -> CellRequest:
         if request.kind == "test":
-            skip = frozenset(range(len(parse(request.source))))
-            request = replace(
-                request, skip=skip - lasting_statements(request.source, self._context.outline)
-            )
+            request = replace(request, skip=self._context.outline.unsafe_to_repeat(request.source))
         if request.lenient and stopped not in request.skip:
             return replace(request, skip=request.skip | {stopped}, draw=False)
         # Damage that shows only later is traced back, one statement at a time.

@@ -6,7 +6,7 @@ there is something to explain or to show.
 """
 
 import math
-from collections import defaultdict
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -33,9 +33,7 @@ def judge(job: Job, spawner: Spawner, settings: Settings) -> Result:
         with given_folder(job):
             judged = JudgedTests(context)
             cells = _Marking(context, judged).results()
-            notes = [
-                note for retry in job.retries for note in _retry(retry, cells, context, judged)
-            ]
+            notes = [_retry(retry, cells, context, judged) for retry in job.retries]
     except Fault as fault:
         return Result(job.key, fault=str(fault))
     except OverBudget:
@@ -43,39 +41,34 @@ def judge(job: Job, spawner: Spawner, settings: Settings) -> Result:
     except Exception as error:
         return Result(job.key, fault=f"The grader failed: {describe(error)}")
     notes += [note for cell in cells for note in cell.notes]
-    return Result(job.key, cells, list(dict.fromkeys(notes)))
+    return Result(job.key, cells, list(dict.fromkeys(filter(None, notes))))
 
 
-def _retry(
-    retry: Retry, results: list[CellResult], context: Context, judged: JudgedTests
-) -> list[str]:
-    """Replace the results of each exercise that earns more in the retry's order."""
+def _retry(retry: Retry, results: list[CellResult], context: Context, judged: JudgedTests) -> str:
+    """Replace the results of each exercise that earns more in the retry's order, and say so."""
     cells, tests = context.job.cells, context.outline.tests
-    exercises = defaultdict(list)
-    for index, cell in enumerate(cells):
-        if cell.test and cell.exercise in retry.exercises:
-            exercises[cell.exercise].append(index)
-    lost = {
-        exercise: indices
-        for exercise, indices in exercises.items()
-        if any(results[i].score != cells[i].points for i in indices)
-        and (not retry.judged_only or any(tests[cells[i]].judged for i in indices))
-    }
+    first = {cell: result for cell, result in zip(cells, results, strict=True) if cell.test}
+    lost = {cell.exercise for cell in first if first[cell].score != cell.points} & retry.exercises
+    if retry.judged_only:
+        lost &= {cell.exercise for cell in first if tests[cell].judged}
     if not lost:
-        return []
-    order = [
-        cell
-        for cell in retry.cells
-        if cell.exercise in lost or not (cell.test and tests[cell].judged)
-    ]
+        return ""
+    order = [c for c in retry.cells if c.exercise in lost or not (c.test and tests[c].judged)]
     marking = _Marking(replace(context, job=replace(context.job, cells=order)), judged)
-    again, better = dict(zip(order, marking.results(), strict=True)), []
-    for exercise, indices in lost.items():
-        if sum((again[cells[i]].score or 0) - (results[i].score or 0) for i in indices) > 0:
-            better.append(f"`{exercise}`")
-            for index in indices:
-                results[index] = again[cells[index]]
-    return [retry.note.format(", ".join(better))] if better else []
+    again = dict(zip(order, marking.results(), strict=True))
+    better = sorted(name for name in lost if _worth(again, name) > _worth(first, name))
+    results[:] = [
+        again[cell] if cell.test and cell.exercise in better else result
+        for cell, result in zip(cells, results, strict=True)
+    ]
+    return retry.note.format(", ".join(f"`{name}`" for name in better)) if better else ""
+
+
+def _worth(results: dict[Cell, CellResult], exercise: str) -> tuple[float, float]:
+    """The marks that an exercise may yet get, and those that it has."""
+    scores = {c: r.score for c, r in results.items() if c.test and c.exercise == exercise}
+    hoped = sum(cell.points if score is None else score for cell, score in scores.items())
+    return hoped, sum(filter(None, scores.values()))
 
 
 class _Marking:
@@ -93,13 +86,10 @@ class _Marking:
             results = {i: self._score(i, traces[i]) for i, c in enumerate(self._cells) if c.test}
             # All or nothing, or the choice of the cells that show something would be a message.
             exposed = traces[self._hidden.exposed_from :]
-            if any(t.result.outputs or t.errors or t.stop for t in exposed) or any(
-                cell.illustration for cell in self._cells
-            ):
+            shows = any(trace.result.outputs or trace.errors or trace.stop for trace in exposed)
+            if shows or any(cell.illustration for cell in self._cells):
                 traces = [self._quotable(index) for index in range(len(traces))]
-        return [
-            results.get(index) or self._shown(index, trace) for index, trace in enumerate(traces)
-        ]
+        return [results.get(i) or self._shown(i, trace) for i, trace in enumerate(traces)]
 
     def _trace(self, index: int) -> Trace:
         cell = self._cells[index]
@@ -136,49 +126,50 @@ class _Marking:
         return self._public_run().trace(index)
 
     def _score(self, index: int, trace: Trace) -> CellResult:
-        cell, result = self._cells[index], CellResult()
-        if trace.result.unsupported:
-            return CellResult(unsupported=trace.result.unsupported)
+        cell, result = self._cells[index], CellResult(unsupported=trace.result.unsupported)
         failed = bool(trace.errors or trace.stop or trace.complained)
-        number = 0.0 if failed else _partial_credit(trace.number, cell.points)
-        if number > cell.points and not math.isclose(number, cell.points):
-            return CellResult(
-                unsupported=f"the test ended with more than its {cell.points:g} points"
-            )
-        result.score = min(number, float(cell.points))
-        if trace.printed:
+        score = 0.0 if failed else _partial_credit(trace.number, cell.points)
+        if score > cell.points and not math.isclose(score, cell.points):
+            result.unsupported = f"the test ended with more than its {cell.points:g} points"
+        elif failed and (package := missing_package(self._context.job, index)):
+            result.unsupported = f"the answer needs the package `{package}`, which is not installed"
+        cause = self._cause(index, trace) if failed else None
+        # Python 3.12 accepts f-strings that earlier versions cannot read.
+        if cause and sys.version_info < (3, 12) and "did not run: f-string" in cause.message:
+            result.unsupported = "the answer has an f-string that may need Python 3.12"
+        if result.unsupported:
+            return result
+        result.score = min(score, float(cell.points))
+        if trace.printed.tell() and self._may_report(cell):
             told = trace if self._tests[cell].has_secrets else self._quotable(index)
-            read_report(told.printed, result)
-            result.findings = [self._numbered(finding, cell) for finding in result.findings]
-        if failed:
-            if package := missing_package(self._context.job, index):
-                reason = f"the answer needs the package `{package}`, which is not installed here"
-                return CellResult(unsupported=reason)
-            cause = self._cause(index, trace)
-            if cause and not (cause.code and any(f.code == cause.code for f in result.findings)):
-                result.findings.insert(0, cause)
+            read_report(told.printed.getvalue(), self._answer_lines(cell), result)
+        if cause and not (cause.code and any(f.code == cause.code for f in result.findings)):
+            result.findings.insert(0, cause)
         return result
+
+    def _may_report(self, test: Cell) -> bool:
+        """Where the lab has no use for report lines, they could only be the student's forgeries."""
+        job, packages = self._context.job, self._context.settings.student_packages
+        texts = [cell.source for cell in job.cells if cell.given or cell.test]
+        texts += [str(job.files[name]) for name in job.given_files if name.endswith(".py")]
+        words = ("FEEDBACK", "MEASURE", *packages)
+        return self._tests[test].judged or any(word in text for word in words for text in texts)
 
     def _cause(self, index: int, trace: Trace) -> Finding | None:
         """What the judge can add about a failed test."""
         test, own = self._cells[index], self._quotable(index)
         above = [(i, cell) for i, cell in enumerate(self._cells[:index]) if not cell.test]
-        answers = [(i, cell) for i, cell in above if cell.model and cell.exercise == test.exercise]
-        wanted = {
-            *own.undefined,
-            *(name for _, cell in answers[-1:] for name in names(cell.source).reads),
-        }
-        helpers = [
-            (i, cell) for i, cell in above if not cell.model and defines(cell.source) & wanted
-        ]
-        for source, _ in answers[-1:] + helpers:
+        answer = [(i, c) for i, c in above if c.model and c.exercise == test.exercise][-1:]
+        wanted = set(own.undefined).union(*(names(cell.source).reads for _, cell in answer))
+        helpers = [(i, c) for i, c in above if not c.model and defines(c.source) & wanted]
+        for source, _ in answer + helpers:
             loading = self._quotable(source)
-            errors = [e for e in loading.errors if own.undefined or e.columns[0]]
-            if errors or (loading.stop and own.undefined):
+            if errors := [error for error in loading.errors if own.undefined or error.columns[0]]:
                 self._cited.add(source)
-                if loading.stop and not errors:
-                    return findings.of_stop(loading.stop, self._cells)
                 return findings.of_loading(errors[-1], self._cells)
+            if loading.stop and own.undefined:
+                self._cited.add(source)
+                return findings.of_stop(loading.stop, self._cells)
         if own.undefined:
             return findings.of_undefined(own.undefined[0])
         if stop := own.stop or (trace.stop and self._public_stops.get(test.exercise)):
@@ -187,16 +178,9 @@ class _Marking:
             return findings.of_check(own.errors[0], self._tests[test].visible, self._cells)
         return findings.of_hidden_stop(trace.stop) if trace.stop else None
 
-    def _numbered(self, finding: Finding, test: Cell) -> Finding:
-        """With the number of its line, if that stands just once in the exercise's answer."""
+    def _answer_lines(self, test: Cell) -> list[str]:
         answers = [c.source for c in self._cells if c.model and c.exercise == test.exercise]
-        lines = [line.strip() for source in answers for line in source.split("\n")]
-        unique = finding.line and lines.count(finding.line.strip()) == 1
-        return (
-            replace(finding, line_number=lines.index(finding.line.strip()) + 1)
-            if unique
-            else finding
-        )
+        return [line.strip() for source in answers for line in source.split("\n")]
 
     def _shown(self, index: int, trace: Trace) -> CellResult:
         result = trace.result

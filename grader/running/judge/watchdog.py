@@ -1,6 +1,7 @@
 """The limits that span a student's processes: CPU time, time spent blocked, and memory."""
 
 import os
+import signal
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from grader.running.processes.student_process import StudentProcess
 from grader.running.settings import MEGABYTE, Settings
 
 POLL_SECONDS = 0.2
+JUDGE_ALLOWANCE = 10  # times the student's CPU limit
 _SETTLE_STEPS, _SETTLE_SECONDS = 400, 5e-5
 
 
@@ -42,6 +44,8 @@ class Watchdog:
     def start_cell(self) -> None:
         self._cpu_before, self._blocked = self._cpu(), 0.0
         self._polled = monotonic()
+        # A test that loops by itself ends the judge, since the signal is left unhandled.
+        signal.setitimer(signal.ITIMER_PROF, JUDGE_ALLOWANCE * self._settings.cpu_seconds)
 
     def end_cell(self) -> None:
         self._budget.seconds -= self._cpu() - self._cpu_before + self._blocked

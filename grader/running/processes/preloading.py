@@ -55,15 +55,15 @@ def preload(launch: Launch, shell: Shell) -> None:
         if find_spec(name.partition(".")[0]):
             import_module(name)
     for name, location in launch.student_packages.items():
-        _import_all(name, location)
+        _import_all(name, location, shell)
     for name, source in _FIRST_USES.items():
         if name in sys.modules:
             exec(source, {})
             shell.events.trigger("post_execute")  # which draws the figure
 
 
-def _import_all(name: str, location: Path) -> None:
-    import_module(name)
+def _import_all(name: str, location: Path, shell: Shell) -> None:
+    shell.originals.keep(import_module(name))
     for module in pkgutil.iter_modules([str(location)]):
         if not module.name.startswith("__"):
-            _import_all(f"{name}.{module.name}", location / module.name)
+            _import_all(f"{name}.{module.name}", location / module.name, shell)

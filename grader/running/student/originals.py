@@ -6,6 +6,7 @@ import ast
 import builtins
 import inspect
 import sys
+from collections.abc import Set
 from dataclasses import dataclass
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -21,38 +22,44 @@ _ALIAS = "_original_"
 class Protected:
     """What the lab's own text relies on, and what it changes on purpose."""
 
-    libraries: frozenset[str]  # the packages that it imports
-    attributes: frozenset[str]  # those that its plain tests and provided cells read
-    patched: frozenset[str]  # attributes that it may replace
-    free_names: frozenset[str]  # globals that its answers and tests bind
+    libraries: frozenset[str] = frozenset()  # the packages that it imports
+    attributes: frozenset[str] = frozenset()  # those that its plain tests and provided cells read
+    patched: frozenset[str] = frozenset()  # attributes that it may replace
+    free_names: frozenset[str] = frozenset()  # globals that its answers and tests bind
 
 
 class Originals:
-    def __init__(
-        self, names: dict[str, Any], protected: Protected, packages: tuple[str, ...]
-    ) -> None:
-        self._names, self._protected, self._packages = names, protected, packages
-        changeable = protected.patched | {"input", "print", "open"}
-        self._builtins = {k: v for k, v in _BUILTINS.items() if k not in changeable and k != "_"}
-        # A model answer that imports `*` may replace any builtin.
-        self._given = {} if "*" in protected.free_names else dict(self._builtins)
+    def __init__(self, names: dict[str, Any]) -> None:
+        self._names, self._protected = names, Protected()
         self._attributes: list[tuple[Any, str, Any]] = []
         self._modules: set[str] = set()
+
+    def keep(self, owner: Any, names: Set[str] | None = None) -> None:
+        """Remember a module's or a class's functions: all of them, or those with these names."""
+        for name in vars(owner).keys() & (vars(owner).keys() if names is None else names):
+            if callable(value := vars(owner)[name]) or type(value) is float:
+                self._attributes.append((owner, name, value))
+                if names and isinstance(value, type) and not isinstance(owner, type):
+                    self.keep(value, names)
+
+    def protect(self, protected: Protected) -> None:
+        """Begin, before any of the student's code has run."""
+        self._protected = protected
+        changeable = protected.patched | {"input", "print", "open", "_"}
+        self._builtins = {k: v for k, v in _BUILTINS.items() if k not in changeable}
+        # A model answer that imports `*` may replace any builtin.
+        self._given = {} if "*" in protected.free_names else dict(self._builtins)
         self.after_statement()
 
     def after_statement(self) -> None:
         """Mend the builtins, which the grader needs too, and take note of new modules."""
         _BUILTINS.update(self._builtins)
-        if len(self._modules) == len(sys.modules):
-            return
-        new, self._modules = sys.modules.keys() - self._modules, set(sys.modules)
-        for name in new:
-            root = name.partition(".")[0]
-            if type(module := sys.modules[name]) is ModuleType:
-                if root in self._packages:
-                    self._keep(module, set(vars(module)))
-                elif root in self._protected.libraries and "._" not in name:
-                    self._keep(module, self._protected.attributes)
+        if self._protected.libraries and len(self._modules) != len(sys.modules):
+            new, self._modules = sys.modules.keys() - self._modules, set(sys.modules)
+            for name in new:
+                public = name.partition(".")[0] in self._protected.libraries and "._" not in name
+                if public and isinstance(sys.modules[name], ModuleType):
+                    self.keep(sys.modules[name], self._protected.attributes)
 
     def after_instructors(self, statement: ast.stmt) -> None:
         """Keep the modules, functions and constants that this statement has bound."""
@@ -69,7 +76,8 @@ class Originals:
         """Returns the names of the functions that had been replaced by something else."""
         replaced = []
         for owner, name, original in self._attributes:
-            if (found := vars(owner).get(name)) is not original:
+            found = vars(owner).get(name)
+            if found is not original and name not in self._protected.patched:
                 setattr(owner, name, original)
                 # Libraries wrap their own functions, and a reload makes them again.
                 if not isinstance(original, type) and _essence(found) != _essence(original):
@@ -101,13 +109,6 @@ class Originals:
             if isinstance(node, ast.Name) and node.id in rebound:
                 self._names[_ALIAS + node.id] = scope[node.id]
                 node.id = _ALIAS + node.id
-
-    def _keep(self, owner: Any, names: Any) -> None:
-        for name in (vars(owner).keys() & names) - self._protected.patched:
-            if callable(value := vars(owner)[name]) or type(value) is float:
-                self._attributes.append((owner, name, value))
-                if isinstance(value, type) and not isinstance(owner, type):
-                    self._keep(value, self._protected.attributes)
 
 
 def _reads(code: CodeType) -> set[str]:

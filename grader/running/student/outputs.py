@@ -1,15 +1,11 @@
-"""Printed text, cut as it is produced and sent on in batches."""
+"""Printed text, cut as it is produced."""
 
 import io
 import os
 import sys
 import traceback
 from collections.abc import Callable
-from threading import get_ident
-from time import monotonic
 from typing import Any
-
-FLUSH_SECONDS = 0.05
 
 
 class Printer:
@@ -17,43 +13,26 @@ class Printer:
         self.room = 0
         self.testing = False  # if so, only what the test itself writes is kept
         self.given_files: set[str] = set()
-        self._send = send
-        self._pending: list[tuple[str, list[str]]] = []
-        self._flushed = 0.0
-        self._thread, self._folder = get_ident(), os.getcwd()
+        self._send, self._folder = send, os.getcwd()
 
     def write(self, stream: str, text: str) -> None:
-        if not text or (self.testing and not self._comes_from_the_test()):
-            return
-        if self.testing and stream == "stderr":
-            self._send("complaint")
-        elif self.room > 0:
-            if not self._pending or self._pending[-1][0] != stream:
-                self._pending.append((stream, []))
-            self._pending[-1][1].append(text[: self.room])
+        if text and self.room > 0 and (not self.testing or self._comes_from_the_test()):
+            self._send("print", stream, text[: self.room])
             self.room -= len(text)
-            # What a cell printed should arrive even if the cell never ends.
-            due = self.room <= 0 or monotonic() - self._flushed > FLUSH_SECONDS
-            if due and get_ident() == self._thread:
-                self.flush()
-
-    def flush(self) -> None:
-        pending, self._pending = self._pending, []
-        for stream, pieces in pending:
-            self._send("print", stream, "".join(pieces))
-            self._flushed = monotonic()
 
     def _comes_from_the_test(self) -> bool:
         """Whether the test is writing, with no warning and none of the student's code between."""
-        for frame, _ in traceback.walk_stack(sys._getframe()):
-            file = frame.f_code.co_filename
-            if file.startswith("<test"):
-                return True
-            library = os.path.isabs(file) and not file.startswith(self._folder)
-            given = file.startswith(("<given", "<frozen")) or file in self.given_files
-            if not (library or given) or frame.f_code.co_name.startswith("_showwarnmsg"):
-                break
-        return False
+        codes = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())]
+        while codes and not codes[-1].co_filename.startswith("<test"):
+            codes.pop()
+        return bool(codes) and not any(
+            code.co_name == "_showwarnmsg" or self._is_students(code.co_filename) for code in codes
+        )
+
+    def _is_students(self, file: str) -> bool:
+        if file.startswith(("<test", "<given", "<frozen")) or file in self.given_files:
+            return False
+        return file.startswith(self._folder) or not os.path.isabs(file)
 
 
 class Stream(io.TextIOBase):

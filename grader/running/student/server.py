@@ -23,14 +23,13 @@ from grader.running.boundary.channel import Channel, TooLarge
 from grader.running.boundary.values import Encoder, as_number, describe_error, rebuild_error
 from grader.running.cells import CellRequest, as_code, parse, seed_generators
 from grader.running.settings import Settings
-from grader.running.student.originals import Originals, Protected
+from grader.running.student.originals import Protected
 from grader.running.student.outputs import Printer, Stream
 from grader.running.student.shell import Shell
 from grader.submissions.names import bound_by
 
 SEED = 1_234_567
 MAX_FRAMES = 40
-TEST_CHARACTERS = 2**20
 # Errors that may well come from this machine, and not from the code.
 _CIRCUMSTANCES = (ModuleNotFoundError, OSError, EOFError, UsageError, CalledProcessError)
 
@@ -38,7 +37,7 @@ _CIRCUMSTANCES = (ModuleNotFoundError, OSError, EOFError, UsageError, CalledProc
 class Server:
     def __init__(self, connection: socket.socket, shell: Shell, settings: Settings) -> None:
         self._channel, self._shell, self._settings = Channel(connection), shell, settings
-        self._names = shell.user_ns
+        self._names, self._originals = shell.user_ns, shell.originals
         self._printer = Printer(self._send)
         self._objects: list[Any] = []  # those that the judge knows by number
         self._unbound: set[str] = set()  # names that skipped statements would have bound
@@ -72,7 +71,6 @@ class Server:
                 if os.getpid() != self._process:
                     os._exit(0)  # the student's code forked, and this copy came back
                 self._originals.after_statement()
-                self._printer.flush()
                 self._printer.room, self._printer.testing = 0, False
             self._send("return", value)
         except BaseException as error:
@@ -112,7 +110,7 @@ class Server:
         return Unpickler(io.BytesIO(block)).load()
 
     def _begin(self, protected: Protected, given_files: frozenset[str]) -> None:
-        self._originals = Originals(self._names, protected, self._settings.student_packages)
+        self._originals.protect(protected)
         self._printer.given_files = set(map(os.path.abspath, given_files))
 
     def _lookup(self, name: str) -> Any:
@@ -124,7 +122,7 @@ class Server:
     def _run(self, cell: CellRequest) -> bool | float | None:
         """Errors are reported as they happen. Returns the number that a test ends with."""
         self._printer.testing = testing = cell.kind == "test"
-        self._printer.room = TEST_CHARACTERS if testing else self._settings.output_characters + 1
+        self._printer.room = sys.maxsize if testing else self._settings.output_characters + 1
         formatter: Any = self._shell.display_formatter
         formatter.active_types = formatter.format_types if cell.draw else ["text/plain"]
         invalidate_caches()
@@ -154,7 +152,7 @@ class Server:
         for number, statement in enumerate(statements[: cell.count]):
             if number in cell.skip:
                 continue
-            self._announce(number)
+            self._send("statement", number)
             try:
                 tree, mode = as_code(statement, statement is statements[-1], python)
                 try:
@@ -169,7 +167,7 @@ class Server:
                 self._report(error, skipped=statement is not statements[-1])
             if cell.kind == "test" and (replaced := self._originals.restore_libraries()):
                 raise AssertionError(f"your code replaced the library's `{replaced[0]}`")
-        self._announce(len(statements))
+        self._send("statement", len(statements))
         return value
 
     def _may_skip(self, error: Exception, statement: ast.stmt, cell: CellRequest) -> bool:
@@ -185,16 +183,10 @@ class Server:
         return cell.lenient
 
     def _report(self, error: BaseException, skipped: bool = False) -> None:
-        self._printer.flush()
         self._send("error", *_described(error), skipped)
-
-    def _announce(self, statement: int) -> None:
-        self._printer.flush()
-        self._send("statement", statement)
 
     def _display(self, data: dict[str, Any]) -> None:
         if self._printer.room > 0 and not self._printer.testing:
-            self._printer.flush()
             if isinstance(picture := data.get("image/png"), bytes):
                 data = data | {"image/png": b64encode(picture).decode()}
             self._send("display", {key: text for key, text in data.items() if type(text) is str})

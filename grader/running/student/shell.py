@@ -15,6 +15,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from grader.running.cells import as_python
+from grader.running.student.originals import Originals
 
 _CELL_MAGIC = re.compile(r"\s*(%%(\w+)(.*))")
 
@@ -30,6 +31,7 @@ class Publisher(DisplayPublisher):
 
 
 class Shell(InteractiveShell):
+    originals: Originals
     on_error: Callable[[Any], None] = staticmethod(lambda error: None)
 
     def as_python(self, source: str) -> str:
@@ -81,6 +83,7 @@ def make_shell(folder: str) -> Shell:
     config = Config({"HistoryManager": {"enabled": False}})
     shell = Shell.instance(config=config, ipython_dir=folder, display_pub_class=Publisher)
     shell.builtin_trap.activate()
+    shell.originals = Originals(shell.user_ns)
     for name in ("pip", "conda", "mamba", "micromamba", "uv"):
         shell.register_magic_function(_decline_to_install, magic_name=name)
     shell.register_magic_function(_keep_inline_figures, magic_name="matplotlib")
