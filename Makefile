@@ -51,3 +51,4 @@ bench: $(READY) ## Run the benchmarks; keep the machine otherwise idle
 	$(BIN)/python -m benchmarks.grading
 	$(BIN)/python -m benchmarks.waits
 	$(BIN)/python -m benchmarks.verdicts
+	$(BIN)/python -m benchmarks.diagnosis tests/labkit/diagnosis/slips

@@ -1,15 +1,17 @@
 """`grader grade` beside stock nbgrader, from submitted/ to the gradebook and the feedback.
 
-    python -m benchmarks.grading                 # the comparison, on lab01 and lab04
-    python -m benchmarks.grading --scale 1000    # time and peak memory as the class grows
+    python -m benchmarks.grading                       # the comparison, on every lab
+    python -m benchmarks.grading lab01 --all-cells     # with the illustrations run too
+    python -m benchmarks.grading lab01 --scale 1000    # time and peak memory as the class grows
 
 Keep the machine otherwise idle.
 """
 
 import argparse
 import contextlib
+import itertools
+import json
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -21,12 +23,13 @@ from pathlib import Path
 import nbformat
 import psutil
 
+from benchmarks import diagnosis
 from grader.course import CONFIG_FILE, Course
 from grader.demo.synthetic import answered, model_answers
-from lib.rubrics import synthetic_answers
+from lib import rubrics
 
 CHECKOUT = Path(__file__).parent.parent
-CORES = psutil.cpu_count() or 1
+SLIPS = CHECKOUT / "tests/labkit/diagnosis/slips"
 # Stock nbgrader finds `alembic` on the PATH.
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
@@ -42,11 +45,9 @@ def finish(course: Path, process: subprocess.Popen[bytes]) -> None:
         sys.exit(f"{process.args!r} failed:\n{(course / 'commands.log').read_text()[-3000:]}")
 
 
-def timed(courses: Sequence[Path], *arguments: str) -> float:
-    """Seconds until a command, started in all of `courses` at once, has finished in all."""
+def timed(course: Path, *arguments: str) -> float:
     began = time.perf_counter()
-    for course, process in [(course, start(course, *arguments)) for course in courses]:
-        finish(course, process)
+    finish(course, start(course, *arguments))
     return time.perf_counter() - began
 
 
@@ -54,27 +55,36 @@ def new_course(folder: Path, lab: str, stock: bool = False) -> Path:
     shutil.copytree(CHECKOUT / "source" / lab, folder / "source" / lab)
     if stock:
         (folder / CONFIG_FILE).touch()
-        timed([folder], "nbgrader", "generate_assignment", lab)
+        timed(folder, "nbgrader", "generate_assignment", lab)
     else:
         shutil.copy(CHECKOUT / CONFIG_FILE, folder)
-        timed([folder], "grader", "release", lab)
+        timed(folder, "grader", "release", lab)
     return folder
 
 
+def unlisted_slips(lab: str) -> list[dict[str, str]]:
+    """The synthetic wrong answers that match no known mistake, and so need the full search."""
+    listed = {m.message for exercise in rubrics.exercises(lab) for m in exercise.mistakes}
+    return [
+        {slip["exercise"]: slip["source"]}
+        for slip in json.loads((SLIPS / f"{lab}.json").read_bytes())
+        if listed.isdisjoint(finding.message for finding in diagnosis.check(slip).findings)
+    ]
+
+
 def submit_class(course: Path, lab: str, size: int) -> list[str]:
-    """Distinct synthetic submissions, each with up to two known mistakes and with saved figures."""
+    """Synthetic work with saved figures: in turn right, from the rubric, and with an unlisted slip."""
     (path,) = (course / "release" / lab).glob("*.ipynb")
     released = nbformat.read(path, as_version=4)
     source = nbformat.read(course / "source" / lab / path.name, as_version=4)
     for cell, executed in zip(released.cells, source.cells, strict=True):
         if cell.cell_type == "code":
             cell.outputs = executed.outputs
-    mistakes, rng = list(synthetic_answers(lab).values()), random.Random(0)
+    groups: list[list[dict[str, str]]] = [[{}], [*rubrics.synthetic_answers(lab).values()]]
+    kinds = [itertools.cycle(group) for group in (*groups, unlisted_slips(lab))]
     students = [f"synthetic-{number:04}" for number in range(size)]
-    for student in students:
-        answers = model_answers(source)
-        for mistake in rng.sample(mistakes, rng.choice([0, 1, 1, 2])):
-            answers |= mistake
+    for student, kind in zip(students, itertools.cycle(kinds)):
+        answers = model_answers(source) | next(kind)
         signed = {name: f"{text}\n# {student}" for name, text in answers.items()}
         folder = course / "submitted" / student / lab
         folder.mkdir(parents=True)
@@ -100,31 +110,23 @@ def assert_same_marks(course: Path, lab: str, expected: dict[tuple[str, str], fl
         sys.exit(f"The marks in {course.name} differ from the first run's: {different}")
 
 
-def stock_rate(ours: Path, lab: str, sample: list[str], processes: int) -> float:
-    """Stock nbgrader's seconds a submission, without start-up. Each process has its own course."""
-    courses = [ours.with_name(f"stock-{processes}-{n}") for n in range(processes)]
-    template = ours.with_name("stock")
-    if not template.exists():
-        new_course(template, lab, stock=True)
-    for n, course in enumerate(courses):
-        shutil.copytree(template, course)
-        for student in sample[n::processes]:
-            shutil.copytree(ours / "submitted" / student, course / "submitted" / student)
+def stock_rate(ours: Path, lab: str, sample: list[str]) -> float:
+    """Stock nbgrader's seconds a submission, without start-up."""
+    course = new_course(ours.with_name("stock"), lab, stock=True)
+    for student in sample:
+        shutil.copytree(ours / "submitted" / student, course / "submitted" / student)
 
     def both_commands() -> float:
-        return sum(
-            timed(courses, "nbgrader", step, lab) for step in ("autograde", "generate_feedback")
-        )
+        return sum(timed(course, "nbgrader", s, lab) for s in ("autograde", "generate_feedback"))
 
     # The second time, nbgrader skips every submission, which leaves its start-up.
     seconds = both_commands() - both_commands()
-    for course in courses:
-        assert_same_marks(course, lab, marks(ours, lab))
+    assert_same_marks(course, lab, marks(ours, lab))
     return seconds / len(sample)
 
 
 def rerun_seconds(course: Path, lab: str) -> float:
-    seconds = timed([course], "grader", "grade", lab)
+    seconds = timed(course, "grader", "grade", lab)
     if "(0 now" not in (course / "commands.log").read_text():
         sys.exit("The rerun graded again. Did the code change during the benchmark?")
     return seconds
@@ -136,35 +138,21 @@ def every_cell_seconds(ours: Path, lab: str, sample: list[str], size: int) -> fl
     shutil.copytree(ours, course, ignore=shutil.ignore_patterns("synthetic-*", "gradebook.db"))
     for student in sample:
         shutil.copytree(ours / "submitted" / student, course / "submitted" / student)
-    seconds = timed([course], "grader", "grade", lab, "--all-cells")
+    seconds = timed(course, "grader", "grade", lab, "--all-cells")
     assert_same_marks(course, lab, marks(ours, lab))
-    start_up = timed([course], "grader", "grade", lab, "--force", "--student", sample[0])
+    start_up = timed(course, "grader", "grade", lab, "--force", "--student", sample[0])
     return start_up + (seconds - start_up) * size / len(sample)
 
 
-def compare(folder: Path, lab: str, size: int, sample: int) -> None:
+def compare(folder: Path, lab: str, size: int, sample: int, all_cells: bool) -> None:
     ours = new_course(folder / "ours", lab)
     students = submit_class(ours, lab, size)
-    first = timed([ours], "grader", "grade", lab)
-    rerun = rerun_seconds(ours, lab)
-    every_cell = every_cell_seconds(ours, lab, students[: 2 * sample], size)
-    stock = size * stock_rate(ours, lab, students[:sample], 1)
-    split = size * stock_rate(ours, lab, students[sample : 2 * sample], CORES)
-
-    print(f"\n### {lab}: {size} synthetic submissions, {CORES} cores, identical marks\n")
-    print("| command | cells run | timed on | seconds for the class | to stock | to split stock |")
-    print("|---|---|---:|---:|---:|---:|")
-    for command, cells, timed_on, seconds in [
-        ("stock `autograde` and `generate_feedback`, without start-up", "all", sample, stock),
-        (f"the same, split over {CORES} processes", "all", sample, split),
-        ("`grader grade`, with start-up", "all but illustrations", size, first),
-        ("`grader grade --all-cells`, with start-up", "all", 2 * sample, every_cell),
-    ]:
-        ratios = f"{stock / seconds:.1f}× | {split / seconds:.1f}×"
-        print(f"| {command} | {cells} | {timed_on} | {seconds:.1f} | {ratios} |")
-    print(
-        f"| `grader grade` again, nothing changed | none | {size} | {rerun:.1f} | | |", flush=True
-    )
+    times = {lab: timed(ours, "grader", "grade", lab)}
+    if all_cells:
+        times[f"{lab}, `--all-cells`"] = every_cell_seconds(ours, lab, students[: 3 * sample], size)
+    stock = size * stock_rate(ours, lab, students[:sample])
+    for label, seconds in times.items():
+        print(f"| {label} | {stock:,.0f} | {seconds:.1f} | {stock / seconds:.1f}× |", flush=True)
 
 
 def scale(folder: Path, lab: str, sizes: Sequence[int]) -> None:
@@ -205,21 +193,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("labs", nargs="*", default=["lab01", "lab04"], metavar="LAB")
+    parser.add_argument("labs", nargs="*", default=rubrics.labs(), metavar="LAB")
     parser.add_argument("--size", type=int, default=100, help="submissions in the class")
-    parser.add_argument(
-        "--sample", type=int, default=2 * CORES, help="submissions in a run of stock"
-    )
+    parser.add_argument("--sample", type=int, default=3, help="submissions in the run of stock")
+    parser.add_argument("--all-cells", action="store_true", help="also time the illustrations")
     parser.add_argument("--scale", type=int, metavar="N", help="grow the class from SIZE to N")
     arguments = parser.parse_args()
-    if 2 * arguments.sample > arguments.size or arguments.sample % CORES:
-        parser.error(f"--sample must be a multiple of {CORES}, and at most half of --size")
+    if not arguments.scale:
+        print("| lab | stock, seconds | `grader grade`, seconds | ratio |\n|---|--:|--:|--:|")
     for lab in arguments.labs:
         with tempfile.TemporaryDirectory() as folder:
             if arguments.scale:
                 scale(Path(folder), lab, [arguments.size, arguments.scale])
             else:
-                compare(Path(folder), lab, arguments.size, arguments.sample)
+                compare(Path(folder), lab, arguments.size, arguments.sample, arguments.all_cells)
 
 
 if __name__ == "__main__":

@@ -54,9 +54,9 @@ def lab_waits(lab: str) -> list[float | None]:
 def command_waits(folder: Path, size: int) -> dict[str, float]:
     """One lab's commands in a new course, from a zip with a folder for each student."""
     course = folder / "course"
-    waits = {"init": timed([folder], "grader", "init", "course")}
-    waits["release"] = timed([course], "grader", "release")
-    waits["release again"] = timed([course], "grader", "release")
+    waits = {"init": timed(folder, "grader", "init", "course")}
+    waits["release"] = timed(course, "grader", "release")
+    waits["release again"] = timed(course, "grader", "release")
     submit_class(course, "lab01", size)
     uploads = (course / "submitted").rename(folder / "uploads")
     with zipfile.ZipFile(folder / "class.zip", "w", zipfile.ZIP_DEFLATED) as archive:
@@ -69,8 +69,14 @@ def command_waits(folder: Path, size: int) -> dict[str, float]:
         ("export", "export", "lab01", "-o", "marks.csv"),
         ("report", "report", "lab01"),
     ]:
-        waits[name] = timed([course], "grader", *arguments)
+        waits[name] = timed(course, "grader", *arguments)
     return waits
+
+
+def edited_release(course: Path, lab: str) -> float:
+    with (course / "lib/rubrics" / lab / "__init__.py").open("a") as rubric:
+        rubric.write("# edited\n")
+    return timed(course, "grader", "release", lab)
 
 
 def row(label: str, values: list[float | None]) -> None:
@@ -98,7 +104,12 @@ def main() -> None:
             "`import labkit`, with Python's start",
             [seconds(lambda: subprocess.check_call(importing))],
         )
-        row("`grader demo`", [timed([scratch], "grader", "demo")])
+        for lab in rubrics.labs():
+            row(
+                f"`grader release {lab}` after an edit",
+                [edited_release(folders[0] / "course", lab)],
+            )
+        row("`grader demo`", [timed(scratch, "grader", "demo")])
 
 
 if __name__ == "__main__":
