@@ -120,7 +120,7 @@ def test_a_circle_is_described_with_no_tilt():
 
 
 def test_transposed_points_are_refused_with_the_reason():
-    with pytest.raises(Unreadable, match="wrong way round"):
+    with pytest.raises(Unreadable, match=r"\(2, 40\).*\(40, 2\)"):
         RULE.read(traced().T)
 
 

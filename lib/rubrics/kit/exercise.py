@@ -1,5 +1,6 @@
 """One description of an exercise, from which its self-check and its hidden tests both come."""
 
+import copy
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -91,14 +92,18 @@ class Exercise:
         if self.inputs:
             marks = {"right": Marks("right values", self.inputs)} | self.marks
             object.__setattr__(self, "marks", marks)
-        if isinstance(self.hints, str):
-            object.__setattr__(self, "hints", (self.hints,))
+        for name in ("answers", "mistakes", "hints", "returns", "banned"):
+            # `("one")` without its comma is no tuple.
+            if not isinstance(value := getattr(self, name), tuple | list):
+                object.__setattr__(self, name, (value,))
         if not self.marks:
             raise ValueError(f"{self.name} needs `inputs` or `marks`.")
         above: set[str] = set()
         for name, requirement in self.marks.items():
             if unknown := set(requirement.needs) - above:
                 raise ValueError(f"{self.name}: {name!r} needs {min(unknown)!r}, not listed above.")
+            if requirement.speed_up and not self.rows:
+                raise ValueError(f"{self.name}: {name!r} is timed, so the exercise needs `rows`.")
             above.add(name)
 
     @property
@@ -196,12 +201,18 @@ class Exercise:
     def _right_result(self, *arguments: Any) -> Any:
         if self.reference is None:
             raise ValueError(f"{self.name} needs a reference, or a rule for every call.")
-        return self.reference(*arguments)
+        # A copy, in case the reference works in place.
+        return self.reference(*copy.deepcopy(arguments))
 
     def _values(self, result: Any, parts: tuple[str, ...]) -> Values:
-        results = result if len(self.returns) > 1 else [result]
+        names = self.returns
+        if isinstance(result, tuple) and len(names) == 1 < len(result):
+            names = tuple(f"result[{index}]" for index in range(len(result)))
+        results = result if len(names) > 1 else [result]
+        if len(results) != len(names):
+            raise ValueError(f"`returns` has {len(names)} names for {len(results)} values.")
         arrays = (np.asarray(item, dtype=float) for item in results)
-        return Values(dict(zip(self.returns, arrays, strict=True)), self.tolerance, judged=parts)
+        return Values(dict(zip(names, arrays, strict=True)), self.tolerance, judged=parts)
 
     def _signatures(self, sheet: Sheet, requirement: Requirement) -> Iterator[Signature]:
         if requirement.speed_up:

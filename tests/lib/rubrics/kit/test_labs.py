@@ -78,6 +78,21 @@ def test_a_mistake_may_use_helpers_and_imports_from_any_file(lab, tmp_path):
     assert [finding.message for finding in outcome.findings] == ["Divide by it."]
 
 
+def centred_in_place(x):
+    mean = x.mean()
+    x -= mean
+    return mean, x
+
+
+def test_a_reference_may_work_in_place_and_return_several_values_unnamed():
+    exercise = Exercise(
+        "f", reference=centred_in_place, inputs=lambda rng: [{"x": rng.random(3)}], banned="scipy"
+    )
+    assert exercise.unmet(lambda x: (x.mean(), x - x.mean())) == []
+    assert exercise.unmet(lambda x: (x.mean(), x)) == ["right"]
+    assert exercise.public.banned == ("scipy",)
+
+
 class Lenient(Values):
     def wrong_parts(self, reading):
         return []
@@ -97,7 +112,9 @@ def test_what_the_self_check_could_not_load_is_refused_with_the_reason(call, rea
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("marks", [{}, {"a": Marks("a", list, needs=("b",))}])
+@pytest.mark.parametrize(
+    "marks", [{}, {"a": Marks("a", list, needs=("b",))}, {"a": Marks("a", list, speed_up=3)}]
+)
 def test_an_exercise_that_cannot_be_marked_is_refused(marks):
     with pytest.raises(ValueError, match="needs"):
         Exercise("f", marks)
