@@ -53,6 +53,7 @@ def course(shared, tmp_path_factory):
     with (root / "nbgrader_config.py").open("a") as config:
         config.write(f"c.Exchange.root = {str(shared / 'exchange')!r}\n")
         config.write("c.DailyPenalty.percent_per_day = 10\n")
+        config.write("c.Grader.preload = ['matplotlib.pyplot']\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(root)
         patch.setenv("GRADER_COURSE", str(root))
