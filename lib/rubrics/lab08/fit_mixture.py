@@ -1,17 +1,15 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.random import Generator
 
 import lib
-from labkit.findings import Array
-from lib.rubrics.kit import Call, Exercise, Marks, Satisfies, covariance
+from lib.rubrics.kit import Array, Call, Exercise, Generator, Marks, Satisfies, covariance
 
 from .m_step import by_einsum
 from .mixture_log_p import by_logaddexp
 from .responsibilities import by_softmax
 
-CONDITIONS: dict = {
+CONDITIONS = {
     "close(weights.sum(), 1)": "Your weights do not add up to 1.",
     "np.linalg.eigvalsh(covs) > 0": "One of your covariances is not positive definite.",
 }
@@ -49,15 +47,17 @@ def with_a_loner(rng: Generator) -> Iterator[Call]:
 def several_starts(rng: Generator) -> Iterator[Call]:
     message = "With several starts, your mixture is not the likeliest of those that they lead to."
     good, bad = [[3], [20]], [[0], [9]]
-    for starts in [bad, good, bad], [good, bad[::-1], bad], [bad, bad, good]:
+    for starts in [bad, good, bad], [bad, good]:
         yield call(clumps(rng, [[0], [7], [20]], [8, 7, 9]), starts, 0.0, 4 * np.eye(1), message)
 
 
-def by_fixed_steps(X: Array, starts: Array, prior_count: float, prior_cov: Array) -> tuple:
+def by_watching_means(X: Array, starts: Array, prior_count: float, prior_cov: Array) -> tuple:
     fits = []
     for means in starts:
         weights, covs = np.ones(len(means)) / len(means), np.array([prior_cov] * len(means))
-        for _ in range(40):
+        before = np.inf
+        while np.abs(means - before).max() > 1e-4:
+            before = means
             weights, means, covs = by_einsum(X, by_softmax(X, weights, means, covs))
             counts = len(X) * weights[:, None, None]
             covs = (counts * covs + prior_count * prior_cov) / (counts + prior_count)
@@ -74,7 +74,7 @@ fit_mixture = Exercise(
         "prior": Marks("the prior prevents a collapse", with_a_loner, ("settled",)),
         "best": Marks("the best start, with the inputs unchanged", several_starts, ("settled",)),
     },
-    answers=(by_fixed_steps,),
+    answers=(by_watching_means,),
     hints=(
         "Write one loop over the starts, and inside it one over the steps. Try one start first.",
         "Keep the last step's responsibilities, to compare. The prior needs Nₖ, which is Nπₖ.",

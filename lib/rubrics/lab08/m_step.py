@@ -2,11 +2,9 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from numpy.random import Generator
 
 import lib
-from labkit.findings import Array
-from lib.rubrics.kit import Exercise, Marks, numbers
+from lib.rubrics.kit import Array, Exercise, Generator, Marks, numbers
 
 from .shared import shares
 

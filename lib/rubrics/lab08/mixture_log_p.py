@@ -1,8 +1,7 @@
 import numpy as np
 
 import lib
-from labkit.findings import Array
-from lib.rubrics.kit import Exercise
+from lib.rubrics.kit import Array, Exercise
 
 from .shared import ROBUST, log_densities, mixtures
 

@@ -2,8 +2,7 @@ import numpy as np
 from scipy.special import softmax
 
 import lib
-from labkit.findings import Array
-from lib.rubrics.kit import Exercise
+from lib.rubrics.kit import Array, Exercise
 
 from .shared import ROBUST, log_densities, mixtures
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.random import Generator
 from scipy import stats
 
-from labkit.findings import Array, Finding
-from lib.rubrics.kit import Call, Marks, covariance, numbers
+from lib.rubrics.kit import Array, Call, Finding, Generator, Marks, covariance, numbers
 
 UNDERFLOW = Finding(
     "unstable",

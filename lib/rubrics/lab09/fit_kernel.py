@@ -2,17 +2,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from scipy import optimize
 
 import lib
-from lib.rubrics.kit import Call, Exercise, Marks, Satisfies
+from lib.rubrics.kit import Call, Exercise, Generator, Marks, Satisfies
 
 from .log_marginal_likelihood import by_density
 from .shared import BANNED
 
 SETTINGS = "np.hstack([amplitude, lengths, noise])"
-CONDITIONS: dict = {
+CONDITIONS = {
     f"{SETTINGS} > 0": "One of your settings is not positive.",
     f"not close({SETTINGS}, start)": "Your settings have not moved from where they started.",
     f"abs({SETTINGS} / peak - 1) < 0.05": "Your settings are not all within 5% of the peak.",
@@ -25,16 +24,19 @@ def waves(rng: Generator, rates: tuple[float, ...] = (1.0,)) -> list[Call]:
     start: Any = np.array(2.0), np.full(len(rates), 1.2), np.array(0.8)
     inputs = {"X": X, "y": y, "amplitude": start[0], "lengths": start[1], "noise": start[2]}
     constants = {"start": np.r_[start], "peak": np.r_[lib.fit_kernel(X, y, *start)]}
-    shapes: dict = {"amplitude": None, "lengths": (len(rates),), "noise": None}
+    shapes = {"amplitude": None, "lengths": (len(rates),), "noise": None}
     return [Call(inputs, Satisfies(CONDITIONS, shapes, constants))]
 
 
-def by_differences(X: Any, y: Any, amplitude: Any, lengths: Any, noise: Any) -> Any:
-    def loss(logs: Any) -> float:
-        settings = torch.tensor(logs).exp()
-        return -float(by_density(X, y, settings[0], settings[1:-1], settings[-1]))
+def by_autograd(X: Any, y: Any, amplitude: Any, lengths: Any, noise: Any) -> Any:
+    def loss(point: Any) -> Any:
+        logs = torch.tensor(point, requires_grad=True)
+        settings = logs.exp()
+        value = -by_density(X, y, settings[0], settings[1:-1], settings[-1])
+        return value.item(), torch.autograd.grad(value, logs)[0].numpy()
 
-    best = np.exp(optimize.minimize(loss, np.log(np.hstack([amplitude, lengths, noise]))).x)
+    start = np.log(np.hstack([amplitude, lengths, noise]))
+    best = np.exp(optimize.minimize(loss, start, jac=True, tol=1e-2).x)
     return best[0], best[1:-1], best[-1]
 
 
@@ -46,7 +48,7 @@ fit_kernel = Exercise(
         "one": Marks("the peak, for one input", waves),
         "several": Marks("several, left unchanged", lambda rng: waves(rng, (1, 0.5)), ("one",)),
     },
-    answers=(by_differences,),
+    answers=(by_autograd,),
     hints=(
         "Write a function like `bowl` inside yours. Its point holds the logs of the settings.",
         "After `.exp()`, entry 0 is the amplitude, `[1:-1]` the lengths and entry −1 the noise.",

@@ -2,11 +2,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from numpy.random import Generator
 
 import lib
-from labkit.findings import Array
-from lib.rubrics.kit import Exercise, Marks, numbers
+from lib.rubrics.kit import Array, Exercise, Generator, Marks, numbers
 
 from .rbf_kernel import by_broadcasting as kernel
 from .shared import BANNED, readings

@@ -2,11 +2,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.random import Generator
 
 import lib
-from labkit.findings import Finding
-from lib.rubrics.kit import Call, Exercise, Marks
+from lib.rubrics.kit import Call, Exercise, Finding, Generator, Marks
 
 from .rbf_kernel import by_broadcasting as kernel
 from .shared import BANNED, readings, slope

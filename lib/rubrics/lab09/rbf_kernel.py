@@ -1,11 +1,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from numpy.random import Generator
-
 import lib
-from labkit.findings import Array
-from lib.rubrics.kit import Call, Exercise, Marks, numbers
+from lib.rubrics.kit import Array, Call, Exercise, Generator, Marks, numbers
 
 from .shared import BANNED, kernel_settings, slope
 

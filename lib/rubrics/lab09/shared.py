@@ -4,11 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from labkit.findings import Array, Finding
-from labkit.rules import Values
-from lib.rubrics.kit import Call, numbers
+from lib.rubrics.kit import Array, Call, Finding, Generator, Values, numbers
 
 BANNED = ("sklearn", "gpytorch")
 NO_GRADIENT = Finding(

@@ -1,12 +1,10 @@
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 from scipy import stats
 
 import lib
-from labkit.findings import Finding
-from lib.rubrics.kit import Call, Exercise, Marks
+from lib.rubrics.kit import Call, Exercise, Finding, Generator, Marks
 
 from .predict import by_products
 from .shared import BANNED, broken_journeys, journey, whole_journeys

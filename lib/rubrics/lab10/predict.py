@@ -1,9 +1,7 @@
 import numpy as np
-from numpy.random import Generator
 
 import lib
-from labkit.findings import Array
-from lib.rubrics.kit import Exercise, Marks
+from lib.rubrics.kit import Array, Exercise, Generator, Marks
 
 from .shared import BANNED, belief, motion
 

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.random import Generator
 
-from labkit.findings import Array
-from lib.rubrics.kit import covariance, numbers
+from lib.rubrics.kit import Array, Generator, covariance, numbers
 
 BANNED = ("statsmodels", "filterpy", "pykalman")
 

@@ -1,11 +1,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.random import Generator
 
 import lib
-from labkit.findings import Array, Finding
-from lib.rubrics.kit import Call, Exercise, Marks, covariance, numbers
+from lib.rubrics.kit import Array, Call, Exercise, Finding, Generator, Marks, covariance, numbers
 
 from .shared import BANNED, belief, sensor
 
