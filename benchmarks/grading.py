@@ -73,7 +73,7 @@ def unlisted_slips(lab: str) -> list[dict[str, str]]:
 
 
 def submit_class(course: Path, lab: str, size: int) -> list[str]:
-    """Synthetic work with saved figures: in turn right, from the rubric, and with an unlisted slip."""
+    """Synthetic work with saved figures: in turn right, a specimen, and an unlisted slip."""
     (path,) = (course / "release" / lab).glob("*.ipynb")
     released = nbformat.read(path, as_version=4)
     source = nbformat.read(course / "source" / lab / path.name, as_version=4)
