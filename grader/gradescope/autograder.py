@@ -10,8 +10,7 @@ from typing import Any
 from grader import grading
 from grader.course import Course
 from grader.errors import UserError
-from grader.feedback import Feedback, outlines
-from grader.feedback.outline import Requirement
+from grader.feedback import MarkedRequirement, NotebookFeedback, outlines
 from grader.files import write_whole
 from grader.labs import Lab
 from grader.labs.model import check_model
@@ -78,7 +77,7 @@ def _utc(time: str) -> datetime:
     return datetime.fromisoformat(time).astimezone(UTC).replace(tzinfo=None)
 
 
-def _results(notebooks: list[Feedback]) -> Results:
+def _results(notebooks: list[NotebookFeedback]) -> Results:
     if refusals := dict.fromkeys(each.refusal for each in notebooks if each.refusal):
         return {"score": 0, "output": "\n".join(["Your upload was not graded.", *refusals])}
     tests, by_hand = [], 0.0
@@ -94,7 +93,7 @@ def _results(notebooks: list[Feedback]) -> Results:
     return {"score": score, "output": "\n".join(lines), "visibility": "visible", "tests": tests}
 
 
-def _test(exercise: str, requirement: Requirement) -> Results:
+def _test(exercise: str, requirement: MarkedRequirement) -> Results:
     test = {
         "name": exercise if requirement.name == exercise else f"{exercise}: {requirement.name}",
         "max_score": requirement.points,
