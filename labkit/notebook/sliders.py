@@ -14,11 +14,8 @@ Range = tuple[float, float, float, float]
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 # In a reopened notebook JupyterLab does not fall back on the picture. It leaves a widget's place
-# with nothing in it but an error message. These rules hide such a place, and reveal the spare.
-_DEAD = (
-    '.jp-OutputArea-child:has(> [data-mime-type="application/vnd.jupyter.widget-view+json"]'
-    ":not(:has(*)))"
-)
+# with just an error message in it. These rules hide such a place, and reveal the spare.
+_DEAD = ".jp-OutputArea-child:has(> .lm-Panel.jp-OutputArea-output):not(:has(.widget-vbox))"
 _SPARE = """<style>
 {dead}:has(+ * .labkit-spare) {{ display: none }}
 {dead} + * .labkit-spare {{ display: block !important }}

@@ -71,3 +71,16 @@ def test_an_answered_copy_is_set_aside_and_a_blank_one_is_just_renewed(tiny):
     [kept] = tiny.root.glob("set-aside/sums/*/sums.ipynb")
     assert nbformat.read(kept, as_version=4) == notebook
     assert standalone(tiny).cells[1:] == blank.cells[1:]
+
+
+def test_it_is_graded_as_the_ordinary_notebook_is_with_the_courses_own_files(tiny):
+    ordinary, notebook = tiny.notebook(), tiny.notebook()
+    first = standalone(tiny).cells[0]
+    first.source += "\nopen('data.txt', 'w').close(); raise SystemExit"
+    notebook["cells"].insert(0, first)
+    tiny.write("submitted/ordinary/sums/sums.ipynb", ordinary)
+    tiny.write("submitted/standalone/sums/sums.ipynb", notebook)
+    tiny.grade()
+    assert tiny.scores("standalone") == tiny.scores("ordinary")
+    assert sum(tiny.scores("standalone").values()) > 0
+    assert "_unpack" not in tiny.page("standalone")
