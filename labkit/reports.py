@@ -17,7 +17,7 @@ MOST_PRINTED_LINES = 12
 # Every colour is translucent, so that the theme's own text shows well on it, light or dark.
 _PRE = (
     "margin:.3em 0 .4em 1.2em;padding:.4em .6em;background:#8888881a;color:inherit;"
-    "font-size:.9em;line-height:1.4;white-space:pre;overflow-x:auto"
+    "font-size:.9em;line-height:1.4;white-space:pre-wrap"
 )
 _MARK = f"background:#e69f0055;color:inherit;border-bottom:2px solid {ORANGE}"
 _CODE = "background:#88888826;color:inherit;padding:0 .25em"

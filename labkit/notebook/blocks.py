@@ -6,6 +6,7 @@ import linecache
 import sys
 import textwrap
 import traceback
+from types import CodeType
 from typing import TextIO
 
 from labkit.notebook.deadline import Deadline, Stopped, one_at_a_time
@@ -89,22 +90,26 @@ def _unwritten(error: BaseException, notebook: Namespace) -> str:
 def _failure(error: BaseException, notebook: Namespace) -> Note:
     if isinstance(error, Stopped):
         return Note("This cell did not finish.", (error.finding.message, Quote(error.finding.line)))
-    steps = [
-        step for step in traceback.walk_tb(error.__traceback__) if step[0].f_globals is notebook
-    ]
-    used = [notebook.get(name) for frame, _ in steps for name in frame.f_code.co_names]
+    steps = [s for s in traceback.walk_tb(error.__traceback__) if s[0].f_globals is notebook]
+    heading = "This cell could not finish. Run the cells above it, and see what their checks say."
+    if suspect := _suspect([frame.f_code for frame, _ in steps], notebook):
+        heading = f"This cell needs `{suspect}`, which does not pass its check yet."
+    name = line = ""
+    if steps:
+        frame, number = steps[-1]
+        name = function_name(frame.f_code)
+        line = linecache.getline(frame.f_code.co_filename, number).strip()
+    place = f" in `{name}`" if name else ""
+    return Note(heading, (f"It stopped{place} with {_in_brief(error)}.", Quote(line)), ORANGE)
+
+
+def _suspect(callers: list[CodeType], notebook: Namespace) -> str:
+    """An answer that failed its check: one that was running, or else the first that was used."""
+    running = {function_name(code).partition(".")[0] for code in callers}
+    used = [notebook.get(name) for code in callers for name in code.co_names]
     reached = {id(part) for value in used for part in reachable(value, notebook)}
     suspects = [name for name, answer in unfinished.items() if answer and id(answer) in reached]
-    heading = "This cell could not finish. Run the cells above it, and see what their checks say."
-    if suspects:
-        heading = f"This cell needs `{suspects[0]}`, which does not pass its check yet."
-    if not steps:
-        return Note(heading, (f"It stopped with {_in_brief(error)}.",), ORANGE)
-    frame, number = steps[-1]
-    name = function_name(frame.f_code)
-    said = f"It stopped{f' in `{name}`' if name else ''} with {_in_brief(error)}."
-    line = linecache.getline(frame.f_code.co_filename, number).strip()
-    return Note(heading, (said, Quote(line)), ORANGE)
+    return max(suspects, key=running.__contains__, default="")
 
 
 def _in_brief(error: BaseException) -> str:
