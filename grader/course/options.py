@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions, Execute
-from traitlets import Bool, CInt, Float, List, TraitError, Unicode, default
+from traitlets import Bool, CInt, Float, List, TraitError, Unicode
 from traitlets.config import Configurable
 
 from grader.course import CONFIG_FILE, Course
@@ -25,7 +25,7 @@ class Options(Configurable):
     before_release = Unicode().tag(config=True)
     all_cells = Bool(False).tag(config=True)
 
-    cpu_seconds = Float(Settings.cpu_seconds, min=0.01).tag(config=True)
+    cpu_seconds = Float(Execute.timeout.default_value, min=0.01).tag(config=True)
     wall_seconds = Float(Settings.wall_seconds, min=0.01).tag(config=True)
     total_seconds = Float(Settings.total_seconds, min=0.01).tag(config=True)
     memory_mb = CInt(Settings.memory_mb, min=1).tag(config=True)
@@ -59,21 +59,20 @@ class Options(Configurable):
             message = re.sub(trait, r"c.Grader.\1", str(error))
             raise UserError(f"{CONFIG_FILE}: {message}") from error
         options.course = course
+        options._allow_the_timeout()
         return options
 
-    @default("cpu_seconds")
-    def _nbgraders_timeout(self) -> float:
-        """nbgrader's own limit on a cell, where None or -1 stands for none."""
+    def _allow_the_timeout(self) -> None:
+        """A timeout that the course gives nbgrader is a promise that a cell may take so long."""
+        if not any("timeout" in self.config.get(name, {}) for name in Execute.section_names()):
+            return
         timeout = Execute(config=self.config).timeout or -1
-        return timeout if timeout > 0 else self.config.Grader.get("total_seconds", 3600)
-
-    @default("wall_seconds")
-    def _at_least_the_cpu_time(self) -> float:
-        return max(self._nbgraders_timeout(), self.cpu_seconds)
-
-    @default("total_seconds")
-    def _ten_slow_cells(self) -> float:
-        return max(Settings.total_seconds, 10 * self.wall_seconds)
+        if timeout > 0:
+            self.total_seconds = max(self.total_seconds, 10 * timeout)
+        else:  # None and -1 stand for no limit on a cell.
+            timeout = self.total_seconds
+        self.cpu_seconds = max(self.cpu_seconds, timeout)
+        self.wall_seconds = max(self.wall_seconds, timeout)
 
     @cached_property
     def markers(self) -> list[tuple[str, str]]:

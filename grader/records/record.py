@@ -19,9 +19,6 @@ class StoredVerdict(NamedTuple):
     measures: dict[str, float]
 
 
-Verdict = StoredVerdict
-
-
 @dataclass(frozen=True)
 class Record:
     """Cells are named by `LabNotebook.key`."""

@@ -16,6 +16,7 @@ from grader.labs.notebook import role_of
 from grader.submissions.folder import RECEIPTS, Folder
 from grader.submissions.match import answer_names
 from grader.submissions.names import defines
+from grader.submissions.repair import unpacks
 from grader.submissions.saved import NOTEBOOK_FILE, NotGradable, SavedCell, is_notebook, read_cells
 from grader.submissions.unpacking import REFUSAL
 
@@ -134,7 +135,8 @@ class Chooser:
             )
 
     def _refuse_if_long(self, path: str, cells: list[SavedCell]) -> None:
-        options, code = self.lab.options, (cell.source for cell in cells if cell.kind == "code")
+        options = self.lab.options
+        code = (cell.source for cell in cells if cell.kind == "code" and not unpacks(cell))
         for what, count, limit in (
             ("cells", len(cells), options.notebook_cells),
             ("characters of code", sum(map(len, code)), options.code_characters),

@@ -53,12 +53,13 @@ def test_jupyters_own_folders_are_read_and_the_course_overrides_them(tmp_path, m
     [
         ("", (30, 30, 600)),
         ("c.ExecutePreprocessor.timeout = 300", (300, 300, 3000)),
-        ("c.Execute.timeout = 5", (5, 5, 600)),
+        ("c.Execute.timeout = 5", (30, 30, 600)),
         ("c.Execute.timeout = None; c.Grader.total_seconds = 90", (90, 90, 90)),
-        ("c.Execute.timeout = 50; c.Grader.cpu_seconds = 2", (2, 50, 600)),
+        ("c.Execute.timeout = 50; c.Grader.cpu_seconds = 2", (50, 50, 600)),
+        ("c.Grader.cpu_seconds = 2", (2, 30, 600)),
     ],
 )
-def test_the_time_limits_follow_nbgraders_timeout_unless_set(tmp_path, setting, seconds):
+def test_the_time_limits_allow_at_least_nbgraders_timeout(tmp_path, setting, seconds):
     running = Options.of(course_in(tmp_path, setting)).running
     assert (running.cpu_seconds, running.wall_seconds, running.total_seconds) == seconds
 

@@ -44,7 +44,7 @@ def run_import(course, files, lab="lab01", roster=None, **options):
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".gitkeep")
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".db")
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
 
 

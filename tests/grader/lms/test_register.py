@@ -1,8 +1,14 @@
+import io
 from itertools import permutations
+from zipfile import ZipFile
 
 import pytest
 
-from tests.grader.lms.downloads import gradescope, moodle, run_import, submitted, worksheet
+from grader.lms.downloads import recognise
+from grader.lms.register import Register
+from grader.lms.rosters import read_roster
+from grader.submissions.archives import zip_members
+from tests.grader.lms.downloads import gradescope, moodle, run_import, submitted, worksheet, zipped
 
 CANVAS_GRADEBOOK = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (4757)\n"
@@ -33,13 +39,24 @@ def twins_worksheet(*numbers):
 
 
 @pytest.mark.parametrize(("first", "second"), list(permutations(WAYS, 2)))
-def test_a_student_keeps_one_id_however_the_next_lab_arrives(bare_course, first, second):
+def test_a_student_keeps_one_id_however_the_next_lab_arrives(tmp_path, first, second):
+    register = Register({})
     for lab, way in [("lab01", first), ("lab02", second)]:
         files, roster = WAYS[way]
-        assert run_import(bare_course, files, lab, roster) == 0
+        if roster:
+            (tmp_path / "roster.csv").write_text(roster, encoding="utf-8")
+            register.enrol([e.person for e in read_roster(tmp_path / "roster.csv", lab).entries])
+        download = recognise(zip_members(ZipFile(io.BytesIO(zipped(files)))), lab, set())
+        (match,) = register.enrol([upload.person for upload in download.uploads])
+        assert [match.student] == list(register.students)
+
+
+def test_the_register_outlasts_an_import(bare_course):
+    for lab, way in [("lab01", "canvas+gradebook"), ("lab02", "moodle+worksheet")]:
+        assert run_import(bare_course, WAYS[way][0], lab, WAYS[way][1]) == 0
     with bare_course.gradebook() as gradebook:
-        (student,) = gradebook.students
-        assert bare_course.students("lab01") == bare_course.students("lab02") == [student.id]
+        assert [student.id for student in gradebook.students] == ["whole"]
+    assert bare_course.students("lab01") == bare_course.students("lab02") == ["whole"]
 
 
 def test_a_participant_number_means_nothing_in_another_lab(bare_course):
