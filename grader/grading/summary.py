@@ -32,9 +32,9 @@ class GradingSummary:
             for key, mark in sorted(marks.items())
             if mark.awaiting and not record.reason
         ]
-        self.entries[student] = _Entry(
-            fresh, record.reason, record.notes, awaiting, standing.concerns
-        )
+        # A comment on an earlier upload is no sign that the instructor has seen this one.
+        concerns = record.concerns if fresh else standing.concerns
+        self.entries[student] = _Entry(fresh, record.reason, record.notes, awaiting, concerns)
 
     @property
     def needs_instructor(self) -> bool:

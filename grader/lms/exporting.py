@@ -47,7 +47,10 @@ class Export:
                 worksheet.check(self.register, history)
             rows = self.register.identify([entry.person for entry in self.roster.entries])
             notes = worksheet.grant_extensions(self.gradebook, rows)
-        marks = self._marks(name)
+            marks = self._marks(name)
+            notes += worksheet.notice_later_work(rows, marks)
+        else:
+            marks = self._marks(name)
         if not (marks.is_begun or marks.maximum):
             raise UserError(f"{name} has no marks yet. Import and grade it first.")
         filling = self._fill(marks, column)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -17,6 +18,7 @@ from grader.lms.register import Match, Register
 from grader.lms.rosters import Entry, Roster
 from grader.lms.sheets import label
 from grader.records.ledger import Ledger
+from grader.records.marks import LabMarks, Mark
 from grader.submissions.timestamps import DAY_OR_MONTH_FIRST
 
 # A date begins with its first digit, or with the name of a day or month just before that.
@@ -51,8 +53,7 @@ class Worksheet:
         return [own] if own and own.person.could_be_called(upload.person) else []
 
     def described(self, upload: Upload, entry: Entry) -> Upload:
-        time = self._time(entry, [entry.submitted]) if re.search(r"\d", entry.submitted) else None
-        return replace(upload, time=time, draft=entry.is_draft)
+        return replace(upload, time=self._submitted(entry), draft=entry.is_draft)
 
     def grant_extensions(self, gradebook: Gradebook, matches: list[Match]) -> list[str]:
         """Store the extensions of the rows' students, and return a note if there are any."""
@@ -67,6 +68,20 @@ class Worksheet:
                 local = until.astimezone(self.lab.course.zone)
                 granted.append(f"{match.student} ({local:%Y-%m-%d %H:%M})")
         return [f"Extensions from Moodle: {', '.join(granted)}."] if granted else []
+
+    def notice_later_work(self, matches: list[Match], marks: LabMarks) -> list[str]:
+        """A note on those who, says the worksheet, have changed their work since its import."""
+        later = []
+        for entry, match in zip(self.roster.entries, matches, strict=True):
+            imported = marks.students.get(match.student or "", Mark()).submitted
+            with suppress(UserError):  # The marks can go back whatever has become of the times.
+                time = imported and self._submitted(entry)
+                if imported and time and time > imported.replace(tzinfo=UTC):
+                    later.append(f"{match.student}")
+        return [f"Moodle has later work from {', '.join(later)}. Import it again."] if later else []
+
+    def _submitted(self, entry: Entry) -> datetime | None:
+        return self._time(entry, [entry.submitted]) if re.search(r"\d", entry.submitted) else None
 
     def _time(self, entry: Entry, readings: Sequence[str]) -> datetime:
         """The first of `readings` that is a date and time."""

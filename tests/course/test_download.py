@@ -32,7 +32,11 @@ def uploads():
     environment = {f"venv/lib/{n}.py": "" for n in range(2500)}
     return {
         "oncolab": (
-            {"a.ipynb.txt": work(compute_log_p=colab + model["compute_log_p"].replace("np.linalg.", ""))},
+            {
+                "a.ipynb.txt": work(
+                    compute_log_p=colab + model["compute_log_p"].replace("np.linalg.", "")
+                )
+            },
             "20.00",
         ),
         "mendslower": (
@@ -46,7 +50,8 @@ def uploads():
             {
                 "a.ipynb": work(compute_log_p=wrong),
                 "final.zip": zipped(
-                    {"a.ipynb": work(compute_log_p=WHITENS, compute_log_p_diag=wrong_diag)} | environment
+                    {"a.ipynb": work(compute_log_p=WHITENS, compute_log_p_diag=wrong_diag)}
+                    | environment
                 ),
             },
             "16.00",
@@ -58,7 +63,9 @@ def uploads():
 def test_every_mark_in_the_filled_gradebook_is_right(tmp_path, monkeypatch, capsys):
     root = tmp_path / "Which star? 100%25"
     shutil.copytree(ROOT / "source/lab01", root / "source/lab01")
-    config = (ROOT / CONFIG_FILE).read_text() + 'c.Grader.preload = ["numpy", "matplotlib.pyplot"]\n'
+    config = (
+        ROOT / CONFIG_FILE
+    ).read_text() + 'c.Grader.preload = ["numpy", "matplotlib.pyplot"]\n'
     (root / CONFIG_FILE).write_text(config)
     monkeypatch.chdir(root)
     sent, files = uploads(), {}

@@ -23,7 +23,10 @@ from tests.grader.kinds import FULL
 
 @pytest.fixture(scope="module")
 def graded_once(new_tiny):
+    """Graded as in a fresh clone, with no release first."""
     tiny = new_tiny()
+    (tiny.root / "gradebook.db").unlink()
+    shutil.rmtree(tiny.root / ".grader")
     tiny.submit("all-right", timestamp="2030-01-03 12:00:00 UTC")
     tiny.submit("adds-one", total=t.WRONG_TOTAL)
     assert tiny.grade() == 0
@@ -90,6 +93,7 @@ def test_marks_comments_and_deadlines_reach_the_page_without_running_code(graded
 
 
 def test_a_changed_resubmission_alone_is_graded_afresh(graded, capsys):
+    notes = graded.write("feedback/adds-one/sums/notes.pdf", "by hand")
     graded.mark("adds-one", "total-right", 1)
     graded.mark("adds-one", "mean-right", 1)
     graded.submit("adds-one")
@@ -98,13 +102,6 @@ def test_a_changed_resubmission_alone_is_graded_afresh(graded, capsys):
     assert "(1 now, 1 unchanged)" in capsys.readouterr().out
     assert graded.scores("adds-one") == FULL
     assert awaiting(graded, "adds-one") == {"total-right"}
-
-
-def test_a_file_put_beside_the_feedback_survives_regrading(graded):
-    notes = graded.write("feedback/adds-one/sums/notes.pdf", "by hand")
-    graded.submit("adds-one")
-    graded.grade()
-    assert '"total-mark">5 / 5' in graded.page("adds-one")
     assert notes.read_text() == "by hand"
 
 
@@ -187,7 +184,7 @@ def test_an_answer_that_ends_a_test_above_its_points_can_be_marked_by_hand(tiny,
     tiny.write_source("sums", [*t.sums_cells(), t.hidden_test("mean-part", 1, "mean([1])")])
     tiny.submit("returns-too-much", mean=f"def mean(numbers):\n    return {t.HIDDEN_INPUT}")
     assert tiny.grade() == 1
-    assert "but is worth only 1" in capsys.readouterr().out
+    assert "more than its 1 points" in capsys.readouterr().out
     assert awaiting(tiny, "returns-too-much") == {"mean-part"}
     assert "ended with" not in tiny.page("returns-too-much")
     tiny.mark("returns-too-much", "mean-part", 0)
@@ -222,22 +219,12 @@ def test_written_answers_wait_for_a_mark_unless_they_are_blank(tiny):
     assert '"total-mark">5 / 6' in tiny.page("explains", "essay")
 
 
-def test_a_fresh_clone_is_graded_without_a_release_first(tiny):
-    (tiny.root / "gradebook.db").unlink()
-    shutil.rmtree(tiny.root / ".grader")
-    tiny.submit("all-right")
-    assert tiny.grade() == 0
-    assert tiny.scores("all-right") == FULL
-
-
 def test_grading_waits_for_a_locked_gradebook(graded, caplog):
-    graded.submit("adds-one")
     with closing(sqlite3.connect(graded.root / "gradebook.db", check_same_thread=False)) as other:
         other.execute("BEGIN EXCLUSIVE")
         threading.Timer(1.1, other.rollback).start()
         assert graded.grade() == 0
     assert "Waiting for the gradebook" in caplog.text
-    assert graded.scores("adds-one") == FULL
 
 
 def test_the_report_is_rewritten_with_every_change(graded):

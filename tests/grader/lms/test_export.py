@@ -329,10 +329,14 @@ def test_the_term_has_a_column_for_each_lab(course, capsys):
     assert main(into) == 2
 
 
-def test_the_worksheet_being_filled_may_bring_an_extension_or_reveal_a_draft(course, capsys):
+def test_the_worksheet_being_filled_may_reveal_an_extension_a_draft_or_later_work(course, capsys):
     sheet = worksheet(
         (1, "All Right", "", ON_TIME, "Draft (not submitted)"),
+        (2, "Wrong Total", "", TWO_DAYS_LATE),
         (3, "Late Upload", "", TWO_DAYS_LATE, extended("10 January 2027, 5:00 PM")),
     )
-    assert [*column(export(course, sheet)[1], "Identifier", "Grade").values()] == ["", "100.00"]
-    assert "a draft, says the worksheet" in capsys.readouterr().out
+    grades = column(export(course, sheet)[1], "Identifier", "Grade")
+    assert [*grades.values()] == ["", "40.00", "100.00"]
+    said = capsys.readouterr().out
+    assert "a draft, says the worksheet" in said
+    assert "later work from wrong-total." in said
