@@ -87,7 +87,8 @@ class Options(Configurable):
 
     @cached_property
     def running(self) -> Settings:
-        values = self.trait_values(config=True) | {"hidden_markers": self.markers[1]}
+        values = self.trait_values(config=True)
+        values["hidden_markers"] = self.markers[1]
         values["hidden_paths"] = _private_paths(self.course) + self.hidden_paths
         values |= {name: tuple(value) for name, value in values.items() if isinstance(value, list)}
         return Settings(**{f.name: values[f.name] for f in fields(Settings) if f.name in values})
