@@ -87,8 +87,11 @@ class Connection:
     def give_up(self, error: Exception) -> Stopped:
         """A limit has been hit, or the process has ended or talks nonsense."""
         if not self.stopped:
-            crash = Stopped("crash", "crashed Python or made it quit")
-            self.stopped = error if isinstance(error, Stopped) else crash
+            self.stopped = Stopped("crash", "crashed Python or made it quit")
+            if isinstance(error, Stopped):
+                self.stopped = error
+                with suppress(OSError):
+                    os.kill(self._process.pid, signal.SIGABRT)
             self.stopped.frames = self.stopped.frames or self._last_frames()
         return self.stopped
 
@@ -149,9 +152,7 @@ class Connection:
         return decode(tree, io.BytesIO(block).read, lambda number: Remote(self, number))
 
     def _last_frames(self) -> list[Frame]:
-        """Where the lost process was. faulthandler writes it out on a crash, or when asked to."""
-        with suppress(OSError):
-            os.kill(self._process.pid, signal.SIGABRT)
+        """Where the lost process was. faulthandler writes it out on a crash, and on SIGABRT."""
         dump, deadline = b"", monotonic() + DUMP_SECONDS
         with suppress(ConnectionError):
             while monotonic() < deadline and b"\nExtension modules" not in dump:

@@ -15,7 +15,7 @@ from grader.submissions.names import bound_by, imported_packages, names, reachab
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _DEFINITIONS = (*_IMPORTS, ast.FunctionDef, ast.ClassDef, ast.Assign)
-_PATCH = re.compile("patch|setattr")
+_PATCH = re.compile("patch|setattr|delattr|builtins|__dict__|vars|freeze")
 _ARITHMETIC = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 
 
@@ -95,14 +95,14 @@ class Outline:
         relied_on = [*plain, *(c.source for c in cells if c.given)] if plain else []
         imported = {name for c in cells if not c.model for name in names(c.source).imports} - {"*"}
         patched, free_names = set(), set()
+        patches = any(_PATCH.search(cell.source) for cell in cells if not cell.model)
         for cell in cells:
             for node in (node for each in statements(cell.source) for node in ast.walk(each)):
                 match node:
-                    case ast.Attribute(_, name, ast.Store() | ast.Del()):
+                    case ast.Attribute(_, name, ast.Store() | ast.Del()) if cell.model:
                         patched.add(name)
-                    case ast.Call(call, arguments) if _PATCH.search(ast.unparse(call)):
-                        texts = [a.value for a in arguments if isinstance(a, ast.Constant)]
-                        patched |= {str(text).rpartition(".")[2] for text in texts}
+                    case ast.Attribute(_, _, ast.Store() | ast.Del()):
+                        patches = True
                     case ast.Global(declared):
                         free_names |= set(declared)
                     case ast.Name(name, ast.Store() | ast.Del()) if cell.test:
@@ -114,6 +114,7 @@ class Outline:
             frozenset(word for text in relied_on for word in re.findall(r"\w+", text)),
             frozenset(patched),
             frozenset(free_names),
+            patches,
         )
 
     def _made_by_judge(self) -> list[ast.stmt]:

@@ -80,7 +80,7 @@ class Watchdog:
 
     def _check_excess(self) -> None:
         if reason := self._student.excess():
-            raise Stopped("crash", reason)
+            raise Stopped("over-limit", reason)
 
     def _settle(self) -> None:
         descriptor = os.open(f"/proc/{self._process.pid}/stat", os.O_RDONLY)

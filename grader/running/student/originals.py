@@ -24,21 +24,23 @@ class Protected:
 
     libraries: frozenset[str] = frozenset()  # the packages that it imports
     attributes: frozenset[str] = frozenset()  # those that its plain tests and provided cells read
-    patched: frozenset[str] = frozenset()  # attributes that it may replace
+    patched: frozenset[str] = frozenset()  # attributes that its model answers replace
     free_names: frozenset[str] = frozenset()  # globals that its answers and tests bind
+    patches: bool = False  # whether its other cells may replace functions
 
 
 class Originals:
     def __init__(self, names: dict[str, Any]) -> None:
         self._names, self._protected = names, Protected()
-        self._attributes: list[tuple[Any, str, Any]] = []
+        self._attributes: list[list[Any]] = []  # an owner, a name and the original
+        self._patched_builtins: dict[str, Any] = {}
         self._modules: set[str] = set()
 
     def keep(self, owner: Any, names: Set[str] | None = None) -> None:
         """Remember a module's or a class's functions: all of them, or those with these names."""
         for name in vars(owner).keys() & (vars(owner).keys() if names is None else names):
             if callable(value := vars(owner)[name]) or type(value) is float:
-                self._attributes.append((owner, name, value))
+                self._attributes.append([owner, name, value])
                 if names and isinstance(value, type) and not isinstance(owner, type):
                     self.keep(value, names)
 
@@ -48,12 +50,20 @@ class Originals:
         changeable = protected.patched | {"input", "print", "open", "_"}
         self._builtins = {k: v for k, v in _BUILTINS.items() if k not in changeable}
         # A model answer that imports `*` may replace any builtin.
-        self._given = {} if "*" in protected.free_names else dict(self._builtins)
-        self.after_statement()
+        unshadowed = () if "*" in protected.free_names else self._builtins.keys() - self._names
+        self._given = {name: self._builtins[name] for name in unshadowed}
+        self.after_running()
 
-    def after_statement(self) -> None:
+    def before_running(self) -> None:
+        _BUILTINS.update(self._patched_builtins)
+
+    def after_running(self, instructors: bool = False) -> None:
         """Mend the builtins, which the grader needs too, and take note of new modules."""
+        found = _BUILTINS.copy()
         _BUILTINS.update(self._builtins)
+        if instructors:
+            changed = {k: found[k] for k, v in self._builtins.items() if found.get(k, v) is not v}
+            self._patched_builtins = {k: v for k, v in changed.items() if self._is_patch(v)}
         if self._protected.libraries and len(self._modules) != len(sys.modules):
             new, self._modules = sys.modules.keys() - self._modules, set(sys.modules)
             for name in new:
@@ -72,17 +82,25 @@ class Originals:
             if callable(value := self._names[name]) or isinstance(value, _UNCHANGING):
                 self._given[name] = value
 
-    def restore_libraries(self) -> list[str]:
-        """Returns the names of the functions that had been replaced by something else."""
+    def restore_libraries(self, after_instructors: bool = False) -> list[str]:
+        """Returns the names of the functions that the student's code had replaced."""
         replaced = []
-        for owner, name, original in self._attributes:
-            found = vars(owner).get(name)
-            if found is not original and name not in self._protected.patched:
-                setattr(owner, name, original)
-                # Libraries wrap their own functions, and a reload makes them again.
-                if not isinstance(original, type) and _essence(found) != _essence(original):
-                    replaced.append(name)
+        for kept in self._attributes:
+            owner, name, original = kept
+            if (found := vars(owner).get(name)) is original or name in self._protected.patched:
+                continue
+            if after_instructors and self._is_patch(found):
+                kept[2] = found
+                continue
+            setattr(owner, name, original)
+            # Libraries wrap their own functions, and a reload makes them again.
+            if not isinstance(original, type) and _essence(found) != _essence(original):
+                replaced.append(name)
         return replaced
+
+    def _is_patch(self, value: Any) -> bool:
+        students = isinstance(value, FunctionType) and value.__code__.co_filename[:5] == "<cell"
+        return self._protected.patches and not students
 
     def redirect(self, test: list[ast.stmt]) -> None:
         """Have a test read the original of each rebound name. The student's code keeps its own."""

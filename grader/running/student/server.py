@@ -8,11 +8,11 @@ import os
 import pickle
 import socket
 import sys
+import threading
 from base64 import b64encode
 from functools import partial
 from importlib import invalidate_caches
 from subprocess import CalledProcessError
-from threading import RLock
 from traceback import walk_tb
 from typing import Any, NoReturn
 
@@ -41,7 +41,7 @@ class Server:
         self._printer = Printer(self._send)
         self._objects: list[Any] = []  # those that the judge knows by number
         self._unbound: set[str] = set()  # names that skipped statements would have bound
-        self._process, self._turn = os.getpid(), RLock()
+        self._process, self._turn = os.getpid(), threading.RLock()
         self._operations: dict[str, Any] = {
             "begin": self._begin,
             "run": self._run,
@@ -58,6 +58,7 @@ class Server:
         sys.stdout, sys.stderr = (Stream(name, self._printer) for name in ("stdout", "stderr"))
         self._shell.display_pub.on_display = self._display
         self._shell.on_error = self._report
+        threading.excepthook = self._report_from_thread
         seed_generators(SEED)
         while True:
             self._answer(self._channel.receive()[1])
@@ -70,7 +71,7 @@ class Server:
             finally:
                 if os.getpid() != self._process:
                     os._exit(0)  # the student's code forked, and this copy came back
-                self._originals.after_statement()
+                self._originals.after_running()
                 self._printer.room, self._printer.testing = 0, False
             self._send("return", value)
         except BaseException as error:
@@ -153,20 +154,23 @@ class Server:
             if number in cell.skip:
                 continue
             self._send("statement", number)
+            tree, mode = as_code(statement, statement is statements[-1], python)
             try:
-                tree, mode = as_code(statement, statement is statements[-1], python)
+                code = self._shell.compile_statement(tree, mode, cell.filename)
+                self._originals.before_running()
                 try:
-                    value = self._shell.evaluate(tree, mode, cell.filename)
+                    value = self._shell.evaluate(code)
                 finally:
-                    self._originals.after_statement()
-                if cell.kind != "student":
-                    self._originals.after_instructors(statement)
+                    self._originals.after_running(instructors=cell.kind != "student")
             except Exception as error:
                 if not self._may_skip(error, statement, cell):
                     raise
                 self._report(error, skipped=statement is not statements[-1])
-            if cell.kind == "test" and (replaced := self._originals.restore_libraries()):
-                raise AssertionError(f"your code replaced the library's `{replaced[0]}`")
+            if cell.kind != "student":
+                self._originals.after_instructors(statement)
+                replaced = self._originals.restore_libraries(after_instructors=True)
+                if replaced and cell.kind == "test":
+                    raise AssertionError(f"your code replaced the library's `{replaced[0]}`")
         self._send("statement", len(statements))
         return value
 
@@ -184,6 +188,11 @@ class Server:
 
     def _report(self, error: BaseException, skipped: bool = False) -> None:
         self._send("error", *_described(error), skipped)
+
+    def _report_from_thread(self, failure: Any) -> None:
+        files = [frame.f_code.co_filename for frame, _ in walk_tb(failure.exc_traceback)]
+        if not self._printer.testing or any(file.startswith("<test") for file in files):
+            self._report(failure.exc_value)
 
     def _display(self, data: dict[str, Any]) -> None:
         if self._printer.room > 0 and not self._printer.testing:

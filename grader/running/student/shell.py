@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
+from types import CodeType
 from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
@@ -17,6 +18,7 @@ from traitlets.config import Config
 from grader.running.cells import as_python
 from grader.running.student.originals import Originals
 
+_EVENTS = asyncio.Runner()
 _CELL_MAGIC = re.compile(r"\s*(%%(\w+)(.*))")
 
 
@@ -49,11 +51,16 @@ class Shell(InteractiveShell):
         self.history_manager.store_inputs(self.execution_count, python, source)
         self.execution_count += 1
 
-    def evaluate(self, tree: Any, mode: str, filename: str) -> Any:
+    def compile_statement(self, tree: Any, mode: str, filename: str) -> CodeType:
         with self.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
-            code = self.compile(tree, filename, mode)
-        value = eval(code, self.user_ns)
-        return asyncio.run(value) if code.co_flags & inspect.CO_COROUTINE else value
+            return self.compile(tree, filename, mode)
+
+    def evaluate(self, code: CodeType, run: Callable[..., Any] = eval) -> Any:
+        """`run` is bound early, since a test may have replaced the builtin."""
+        if "asyncio" in code.co_names:
+            _EVENTS.get_loop()  # Jupyter always has a loop, and the same one
+        value = run(code, self.user_ns)
+        return _EVENTS.run(value) if code.co_flags & inspect.CO_COROUTINE else value
 
     def system(self, command: str) -> None:
         """`!command`, through a pipe: there is no terminal here."""

@@ -36,7 +36,10 @@ HONEST = {
     ),
     "the kernel's own state": (
         "import os\nmode = os.environ['NBGRADER_EXECUTION']\n40 + 2",
-        "assert mode == 'autograde' and '40 + 2' in In[-2] and _ == Out[1] == 42",
+        """
+        assert mode == 'autograde' and __name__ == '__main__'
+        assert '40 + 2' in In[-2] and _ == Out[1] == 42
+        """,
     ),
     "other processes and magics": (
         "def f(): return 1",
@@ -51,6 +54,29 @@ HONEST = {
     "a builtin that the model replaces": (
         "from numpy import sum",
         "assert list(sum([[1], [2]], axis=1)) == [1, 2]",
+    ),
+    "builtins replaced for several statements": (
+        "def total(): return sum([1]) + len([])",
+        """
+        import builtins
+        kept = {name: getattr(builtins, name) for name in ('sum', 'len')}
+        for name in kept: setattr(builtins, name, lambda _: 7)
+        patched = total()
+        vars(builtins).update(kept)
+        assert (patched, total()) == (14, 1)
+        """,
+    ),
+    "one event loop": (
+        "import asyncio\nasync def g(): return 3\ntask = asyncio.ensure_future(g())",
+        "assert await task == 3",
+    ),
+    "captured output": (
+        "%%capture out\nprint('hi')",
+        "assert out.stdout == 'hi\\n' and 'hi' in _i",
+    ),
+    "a script": (
+        "%%writefile script.py\nprint(z := 42)",
+        "out = !python script.py\n%run script.py\nassert out == [str(z)]",
     ),
     "a mocked global": (
         "def inner(x): return x\ndef outer(x): return inner(x) + 1",
@@ -279,8 +305,14 @@ def test_the_last_expression_is_partial_credit_in_both_kinds_of_test(grade, impo
     assert dict(zip(ENDINGS, scores(result), strict=True)) == ENDINGS
 
 
-def test_what_a_tests_runner_writes_to_stderr_fails_it(grade):
-    assert scores(grade(check("import logging; logging.error('wrong')"))) == [0]
+def test_a_failure_that_is_only_reported_still_fails_the_test(grade):
+    tests = [
+        "import logging; logging.error('wrong')",
+        "import threading\nt = threading.Thread(target=lambda: 1 / 0)\nt.start(); t.join()",
+        "%%capture\nassert False",
+        "open('bad.py', 'w').write('1 / 0')\n%run bad.py",
+    ]
+    assert scores(grade(*map(check, tests))) == [0] * len(tests)
 
 
 def test_a_result_above_the_points_leaves_only_that_test_unscored(grade):
