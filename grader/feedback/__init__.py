@@ -3,6 +3,4 @@
 from grader.feedback.outline import MarkedRequirement, NotebookFeedback, outlines
 from grader.feedback.pages import feedback_notebook, write_pages
 
-Feedback = NotebookFeedback
-
 __all__ = ["MarkedRequirement", "NotebookFeedback", "feedback_notebook", "outlines", "write_pages"]

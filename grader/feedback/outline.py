@@ -234,6 +234,3 @@ def _add_to_exercise(
                 test=cell if verdict else None,
             )
         )
-
-
-Requirement = MarkedRequirement

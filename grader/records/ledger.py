@@ -40,7 +40,7 @@ class StoredMarks:
     cells: dict[str, CellMark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     penalties: dict[str, float | None] = field(default_factory=dict)  # for each notebook
-    seconds_late: float = 0
+    seconds_late: float = 0  # 0 if the late policy lets it pass, as in a grace period
     submitted: datetime | None = None
     due: datetime | None = None  # with any extension
 
@@ -198,7 +198,8 @@ class Ledger:
             score = sum(mark.score for key, mark in cells.items() if key.startswith(f"{name}/"))
             penalties[name] = self._penalty(student, score, late)
             self._deduct(row, penalties[name])
-        return StoredMarks(cells, comments, penalties, late, time, due)
+        excused = all(penalty is None for penalty in penalties.values())
+        return StoredMarks(cells, comments, penalties, 0 if excused else late, time, due)
 
     def _deduct(self, submitted: Any, penalty: float | None) -> None:
         """Take the penalty off nbgrader's score, and leave none for its exporters to take again."""
