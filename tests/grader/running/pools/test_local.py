@@ -52,11 +52,12 @@ def test_one_submission_starts_one_worker_and_leaves_nothing(tight):
     assert not alive(family)
 
 
-def test_nothing_unconfined_survives_the_killing_of_the_grader(tmp_path):
-    student = f"{LINGER.format(away=False)}\nwhile True: pass"
+@pytest.mark.parametrize("confine", [True, False])
+def test_nothing_survives_the_killing_of_the_grader(tmp_path, confine):
+    student = f"{LINGER.format(away=confine)}\nwhile True: pass"
     script = f"""
 from grader.running import *
-settings = Settings(confine=False, preload=(), student_packages=(), cpu_seconds=60)
+settings = Settings(confine={confine}, preload=(), student_packages=(), cpu_seconds=60)
 list(run_jobs([Job('loops', [Cell({student!r}, False)])], settings))
 """
     environment = os.environ | {"TMPDIR": str(tmp_path)}
