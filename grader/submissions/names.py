@@ -27,7 +27,7 @@ class Names:
     origins: frozenset[tuple[str, str]]  # each of those, with what it stands for
     reads_now: frozenset[str]  # while the cell runs, before it has bound them itself
     reads_later: frozenset[str]  # whenever one of its functions is called
-    alters: frozenset[str]  # those whose attributes or items it sets, or whose methods it calls
+    alters: frozenset[str]  # those that it may change in other ways, as by calling their methods
 
     @property
     def reads(self) -> frozenset[str]:
@@ -46,7 +46,7 @@ def names(source: str) -> Names:
         reads |= _loaded(nodes) - binds
         binds |= bound_by(statement)
         imports |= {_imported(node) for node in nodes if isinstance(node, ast.alias)}
-        alters |= _altered(nodes)
+        alters |= _altered(statement)
     origins = frozenset(
         (_imported(alias), f"{getattr(statement, 'module', '')} {alias.name}")
         for statement in body
@@ -149,15 +149,18 @@ def _loaded(nodes: list[ast.AST]) -> set[str]:
     return loaded - loop_variables
 
 
-def _altered(nodes: list[ast.AST]) -> set[str]:
+def _altered(statement: ast.stmt) -> set[str]:
     targets: list[ast.AST] = []
-    for node in nodes:
+    for node in _at_top_level(statement):
         match node:
             case ast.Attribute(owner, _, ast.Store()) | ast.Subscript(owner, _, ast.Store()):
                 targets.append(owner)
             case ast.Expr(ast.Call(ast.Attribute(owner))):
                 targets.append(owner)
-    return {name for target in targets for name in _loaded(list(ast.walk(target)))}
+            case ast.Delete():
+                targets.append(node)
+    named = {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
+    return named.union(*(n.names for n in ast.walk(statement) if isinstance(n, ast.Global)))
 
 
 def _imported(alias: ast.alias) -> str:

@@ -25,7 +25,6 @@ from grader.running.judge.run import Context, Trace
 from grader.running.judge.watchdog import OverBudget
 
 SEED = 7_654_321
-_TEST_FILE = "<test>"
 
 
 class JudgedTests:
@@ -38,7 +37,7 @@ class JudgedTests:
         seed_generators(SEED)
 
     def run(self, test: TestCell, marking: Connection, public: Callable[[], Connection]) -> Trace:
-        trace, complaints = Trace(), _Complaints()
+        trace, complaints = Trace(), io.StringIO()
         self._fallback.marking, self._fallback.public = marking, public
         marking.start_cell()
         try:
@@ -53,7 +52,7 @@ class JudgedTests:
                 self._check_for_fault(error)
             trace.errors.append(Error(type(error).__name__, "", []))
         marking.end_cell()
-        trace.stop, trace.complained = marking.stopped, complaints.made
+        trace.stop, trace.complained = marking.stopped, bool(complaints.getvalue())
         return trace
 
     def _execute(self, test: TestCell) -> bool | float | None:
@@ -109,16 +108,6 @@ class _Fallback(dict[str, Any]):
         return self.marking.request("call", __import__, name, fromlist=members)
 
 
-class _Complaints(io.StringIO):
-    """A test's stderr. As in nbgrader it fails the test, if the test itself wrote there."""
-
-    made = False
-
-    def write(self, text: str) -> int:
-        self.made = self.made or sys._getframe(1).f_code.co_filename == _TEST_FILE
-        return len(text)
-
-
 @contextmanager
 def given_folder(job: Job) -> Iterator[None]:
     """Work among the lab's own files. The copies in the student's folder are theirs to change."""
@@ -147,4 +136,4 @@ def describe(error: BaseException) -> str:
 def _compiled(python: str) -> list[CodeType]:
     statements = parse(python)
     trees = (as_code(each, each is statements[-1], python) for each in statements)
-    return [compile(tree, _TEST_FILE, mode) for tree, mode in trees]
+    return [compile(tree, "<test>", mode) for tree, mode in trees]

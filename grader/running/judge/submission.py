@@ -86,7 +86,7 @@ class _Marking:
             results = {i: self._score(i, traces[i]) for i, c in enumerate(self._cells) if c.test}
             # All or nothing, or the choice of the cells that show something would be a message.
             exposed = traces[self._hidden.exposed_from :]
-            shows = any(trace.result.outputs or trace.errors or trace.stop for trace in exposed)
+            shows = any(t.result != CellResult() or t.errors or t.stop for t in exposed)
             if shows or any(cell.illustration for cell in self._cells):
                 traces = [self._quotable(index) for index in range(len(traces))]
         return [results.get(i) or self._shown(i, trace) for i, trace in enumerate(traces)]
@@ -192,7 +192,8 @@ class _Marking:
             result.notes.append(f"A cell {stop}.")
         for error in errors:
             result.outputs.append(error_output(error, self._cells))
-            if error.skipped and (frames := own_frames(error.frames, self._cells)):
+            here = [frame for frame in error.frames if frame[0] == f"<cell {index}>"]
+            if error.skipped and (frames := own_frames(here, self._cells)):
                 line = line_of(*frames[0])
                 result.notes.append(f"`{line}` failed here, and its cell went on without it.")
         return result

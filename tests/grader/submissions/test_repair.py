@@ -4,7 +4,7 @@ import random
 import pytest
 
 from grader.labs import Lab
-from grader.submissions.repair import repair
+from grader.submissions.repair import UNPACKING_MARK, repair
 from grader.submissions.saved import read_cells
 from tests.grader import tiny as t
 
@@ -38,3 +38,22 @@ def test_any_disorder_is_rebuilt_into_the_labs_cells_with_the_answers_in_them(ti
             s.source == e for s, e in zip(rebuilt, expected, strict=True) if s.kind == "code"
         )
         assert set(written.values()) <= {step.source for step in steps}
+
+
+def rebuilt(tiny, saved):
+    (notebook,) = Lab(tiny.course, "sums").notebooks
+    steps, notes = repair(notebook, read_cells("sums", json.dumps(saved).encode()))
+    return [step.source for step in steps if step.role == "added"], notes
+
+
+def test_what_is_typed_into_a_provided_text_cell_is_kept(tiny):
+    typed = "## The mean\nMy guess is 2.\n\nWrite `mean`. Done!"
+    saved = t.edit(tiny.notebook(), "about-mean", source=typed)
+    t.edit(saved, "title", source="# Sums and means\n\nTwo ways to summarize a list.")
+    assert rebuilt(tiny, saved) == (["My guess is 2.\n\nDone!"], [])
+
+
+def test_the_first_cell_of_a_standalone_notebook_is_left_out(tiny):
+    saved = tiny.notebook()
+    saved["cells"].insert(0, t.cell("code", f"{UNPACKING_MARK}\nunpack()", "unpack"))
+    assert rebuilt(tiny, saved) == ([], [])
