@@ -83,8 +83,8 @@ _SCALINGS: list[Change] = [
     (FACTOR, 4.0, lambda x: x * 4),
 ]
 _CLEARED: Change = (
-    ("start-value", "{} does not start from zero, as it should."),
-    2.2,
+    ("not-zero", "{} stands where zero belongs."),
+    1.7,
     lambda x: 0 * x,
 )
 _SHIFTS: list[Change] = [
@@ -150,6 +150,8 @@ def adjustments(program: Program, scene: Scene, tensors: bool) -> Iterator[Edit]
         if node in scene.latest:
             for (code, message), cost, change in _changes(program, node, scene, tensors):
                 cost += _naming_cost(program, node)
+                # Inside a determinant, an inverse is a roundabout way to change a sign.
+                cost += code == "inverse" and "det" in called_name(program.parent[node])
                 yield Edit(node, code, message, cost, adjusted={node: _alone(change)})
 
 
@@ -207,7 +209,11 @@ def _changes(program: Program, node: ast.AST, scene: Scene, tensors: bool) -> It
     yield from () if _is_factor(program, node) else _SCALINGS
     if isinstance(node, ast.Constant):
         return
-    yield from [_CLEARED] if called_name(node).startswith(("eye", "ones", "empty", "ident")) else []
+    yield from (
+        [_CLEARED]
+        if called_name(node).startswith(("eye", "ones", "empty", "ident", "mean"))
+        else []
+    )
     yield from () if is_part_of(program, node, ast.Add, ast.Sub) else _SHIFTS
     yield from _OF_NUMBERS
     shape = getattr(value, "shape", ())
@@ -233,7 +239,7 @@ Fetch = Callable[[Scene], Any]
 def _other_values(program: Program, scene: Scene) -> Iterator[tuple[str, float, Fetch]]:
     """What else is at hand: its description, how unlikely it is to be left out, and its value."""
     sizes = set()
-    read = {node.id for node in program.expressions if isinstance(node, ast.Name)}
+    read = program.names_used
     for name, whole in scene.inputs.items():
         for item in range(len(whole)) if isinstance(whole, tuple) else [None]:
             fetch = partial(_input, name, item)
@@ -272,7 +278,7 @@ _TERM = "term-missing", "lacks a term that involves"
 _FACTOR = "factor", "lacks a factor or a divisor that involves"
 _PRODUCT = "product-missing", "lacks a matrix product that involves"
 _PICKED = "index", "picks the wrong entries here: it takes no account of"
-_REPLACED = "wrong-value", "is not the value that belongs here, which comes from"
+_REPLACED = "wrong-value", "is not the right value here. The right one comes from"
 
 
 def _operations(
@@ -285,14 +291,15 @@ def _operations(
         return
     if len(theirs) == 1 and "int" in str(other.dtype) and (mine or type(value) is int):
         yield _PICKED, -1.0, operator.getitem if mine else lambda place, chosen: chosen[place]
-    lines_up = mine[len(mine) - len(theirs) :] == theirs
+    pairs = zip(mine[::-1], theirs[::-1], strict=False)
+    lines_up = len(theirs) <= len(mine) and all(a == b or 1 in (a, b) for a, b in pairs)
     if lines_up and not is_part_of(program, node, ast.Add, ast.Sub):
         yield _TERM, 0.0, operator.add
         yield _TERM, 0.0, operator.sub
     if (lines_up or not mine) and not _is_factor(program, node):
         yield _FACTOR, 0.1, operator.mul
         yield _FACTOR, 0.1, operator.truediv
-    if len(theirs) > 1 and mine:
+    if len(theirs) > 1 and mine and 1 not in theirs[-2:]:
         yield _PRODUCT, 0.6, operator.matmul
         yield _PRODUCT, 0.6, lambda x, matrix: x @ _transposed(matrix)
         yield _PRODUCT, 0.6, lambda x, matrix: matrix @ x

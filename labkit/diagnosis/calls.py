@@ -5,7 +5,7 @@ import difflib
 import functools
 from collections.abc import Iterator
 
-from labkit.diagnosis.edit import Edit
+from labkit.diagnosis.edit import Edit, Scene
 from labkit.diagnosis.program import Program, called_name
 from labkit.diagnosis.rewrites import (
     INNER,
@@ -32,7 +32,7 @@ _ALIKE = [
     "sum mean prod cumsum logsumexp max",
     "max min argmax argmin amax",
     "log log10 log2 log1p exp sqrt",
-    "sqrt square abs",
+    "sqrt square",
     "det logdet trace norm",
     "inv cholesky inverse",
     "cholesky_inverse inverse",
@@ -90,14 +90,29 @@ _SETTINGS: dict[str, list[dict[str, object]]] = {
 }
 
 
-def call_edits(program: Program) -> Iterator[Edit]:
+def call_edits(program: Program, scene: Scene) -> Iterator[Edit]:
+    watched = set(program.expressions)
     for node in program.expressions:
         if isinstance(node, ast.Call):
             yield from _of_function(program, node)
             yield from _of_arguments(program, node)
             yield from _of_keywords(node)
+            yield from _of_draws(program, node, scene)
         elif isinstance(node, ast.Attribute):
             yield from _of_attribute(program, node)
+        if (inner := _wrapped(node)) and (innermost := _wrapped(inner)) and innermost in watched:
+            message = f"In {{}}, what is done to {program.quote(innermost)} does not belong."
+            yield without(node, innermost, ("extra", message), 2.1)
+
+
+def _wrapped(node: ast.AST) -> ast.expr | None:
+    """What a call, a sign, an attribute or an index is applied to."""
+    match node:
+        case ast.Call():
+            return operand_of(node)
+        case ast.UnaryOp(_, inner) | ast.Attribute(inner) | ast.Subscript(inner):
+            return inner
+    return None
 
 
 def spelling_edits(program: Program, error: BaseException | None) -> Iterator[Edit]:
@@ -145,7 +160,7 @@ def _of_function(program: Program, node: ast.Call) -> Iterator[Edit]:
     wrong = "wrong-function", f"`{name}` is the wrong function for {{}}."
     for other in _alike(name):
         if isinstance(node.func, ast.Attribute):
-            yield rewrite(node, changed(node, func=changed(node.func, attr=other)), wrong, 1.4)
+            yield rewrite(node, changed(node, func=changed(node.func, attr=other)), wrong, 1.55)
         if not is_method_call(node):
             for home in _homes(program, other):
                 yield rewrite(node, changed(node, func=expression(home)), wrong, 2.6)
@@ -162,7 +177,8 @@ def _of_function(program: Program, node: ast.Call) -> Iterator[Edit]:
     if operand is None:
         return
     extra = "extra", f"The `{name}` in {{}} does not belong here."
-    yield without(node, operand, extra if name else wrong, 1.5)
+    is_joining = name in ("cat", "concatenate", "stack", "array", "tensor")
+    yield without(node, operand, extra if name else wrong, 2.4 if is_joining else 1.5)
     if isinstance(operand, ast.Call) and (inner := operand_of(operand)):
         yield rewrite(node, _acting_on(operand, _acting_on(node, inner)), NESTING, 2.2)
     if name in ("dot", "matmul", "inner", "mm") and node.args:
@@ -214,6 +230,17 @@ def _of_arguments(program: Program, node: ast.Call) -> Iterator[Edit]:
         case [ast.Constant(str(subscripts)) as first, *_] if name == "einsum":
             for other in _other_subscripts(subscripts.replace(" ", "")):
                 yield rewrite(first, ast.Constant(other), SUBSCRIPTS, 2.0, node)
+
+
+def _of_draws(program: Program, node: ast.Call, scene: Scene) -> Iterator[Edit]:
+    """Ask for many draws where the code makes one."""
+    kind = "shared-noise", "{} draws too few numbers: each draw needs noise of its own."
+    counts = [name for name in program.variables(node) if type(scene.inputs.get(name)) is int]
+    for count in (ast.Name(name, ast.Load()) for name in counts):
+        if called_name(node) in ("randn", "rand"):
+            yield rewrite(node, changed(node, args=[count, *node.args]), kind, 1.4)
+        elif called_name(node) in ("sample", "rsample") and not node.args:
+            yield rewrite(node, changed(node, args=[ast.Tuple([count], ast.Load())]), kind, 1.4)
 
 
 def _other_subscripts(subscripts: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterable, Iterator
 
-from labkit.diagnosis.adjustments import adjustments
+from labkit.diagnosis.adjustments import adjustments, combinations
 from labkit.diagnosis.calls import call_edits, spelling_edits
 from labkit.diagnosis.edit import Edit
 from labkit.diagnosis.program import Program
@@ -12,15 +12,22 @@ from labkit.diagnosis.sandbox import Run
 from labkit.diagnosis.statements import statement_edits
 from labkit.rules import Values
 
+# Dearer edits are not even listed until these have failed.
+LIKELY = 3.3
 # What is added to an edit's cost for the place where it is made.
 INSIDE_RIGHT_STEP, AT_RIGHT_STEP, OTHER_CELL, OUTSIDE_REGION = 1.2, 0.3, 1.5, 1.0
-AWAY_FROM_CRASH, BYSTANDER, NEVER_RAN, REPEATED = 0.2, 3.0, 100.0, 0.9
+AWAY_FROM_CRASH, BYSTANDER, NEVER_RAN, REPEATED = 0.3, 3.0, 100.0, 0.9
 
 
 def single_edits(program: Program, run: Run, tensors: bool) -> list[Edit]:
     """The edits of code that ran, and each of the likely ones made wherever its text recurs."""
-    edits = [*rewrites(program, run.scene), *call_edits(program), *statement_edits(program)]
+    edits = [
+        *rewrites(program, run.scene),
+        *call_edits(program, run.scene),
+        *statement_edits(program),
+    ]
     edits += [*spelling_edits(program, run.error), *adjustments(program, run.scene, tensors)]
+    edits += combinations(program, run.scene, (0, LIKELY))
     return edits + list(_repeated(program, edits))
 
 
@@ -56,6 +63,7 @@ def penalties(
 ) -> dict[ast.AST, float]:
     """How much less likely a slip is at each node. Those in `right` have right values."""
     computed = {node for node in right if isinstance(node, ast.Call | ast.BinOp)}
+    computed -= set(ast.walk(run.stopped_at)) if run.stopped_at else set()
     ran = {program.statement_of(node) for node in [*run.scene.latest, run.stopped_at] if node}
     crashed = program.statement_of(run.stopped_at) if run.stopped_at else None
     bystanders = _behind_right_parts(program, run)

@@ -1,6 +1,7 @@
 """Write a failing case as Python that a student can paste into a cell."""
 
 import ast
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ def example(sheet: Sheet, attempt: Attempt, part: str = "") -> str:
         lines.insert(0, "import numpy as np")
     if attempt.reading is not None and attempt.wrong_parts:
         contrast = case.rule.contrast(part or attempt.wrong_parts[0], attempt.reading)
-        lines.append(f"# {contrast[:1].upper()}{contrast[1:]}.")
+        for clause in contrast.split("; "):
+            sentence = f"{clause[:1].upper()}{clause[1:]}."
+            lines += textwrap.wrap(sentence, 84, initial_indent="# ", subsequent_indent="#     ")
     return "\n".join(lines)
 
 

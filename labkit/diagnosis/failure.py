@@ -10,7 +10,7 @@ from labkit.checking import speed
 from labkit.checking.answer import Answer, Attempt
 from labkit.checking.sheet import Requirement
 from labkit.checking.verdict import Verdict
-from labkit.diagnosis import watching
+from labkit.diagnosis import laws, watching
 from labkit.diagnosis.dossier import dossier_of
 from labkit.diagnosis.examples import example
 from labkit.diagnosis.inquiry import Inquiry
@@ -59,11 +59,12 @@ def _sandbox(
         assert program
         sandbox = Sandbox(program, answer, dtype)
         with sandbox.surroundings():
-            run = sandbox.run(telling.case)
+            case = laws.with_fewer_draws(telling.case, laws.VERY_FEW_DRAWS)
+            run = sandbox.run(case)
             same_error = (
                 type(run.error).__name__ == telling.error.type if telling.error else not run.error
             )
-            if same_error and bool(run.wrong) != telling.right:
+            if same_error and (case is not telling.case or bool(run.wrong) != telling.right):
                 yield sandbox
                 return
     yield None

@@ -37,10 +37,14 @@ class Goal:
     """
 
     def __init__(self, sandbox: Sandbox, cases: Sequence[Case]) -> None:
-        self.sandbox, self.cases, self.witness = sandbox, list(cases), cases[0]
+        self.sandbox, self.witness, self._given = sandbox, cases[0], set(map(id, cases))
+        self.is_slow = self._draws_in_a_loop()
+        self.cases = [self._affordable(case) for case in cases]
+        self.witness = self.cases[0]
         self._before: dict[int, Run] = {}
-        self._draws = laws.FEW_DRAWS
+        self._draws = laws.VERY_FEW_DRAWS if self.is_slow else laws.FEW_DRAWS
         self._cheapened: dict[int, Case] = {}
+        self._originals: dict[int, tuple[Case, Case]] = {}
         self._rehearsal = self._cheap_stand_in()
 
     def before(self, case: Case) -> Run:
@@ -62,13 +66,25 @@ class Goal:
     def cheapened(self, case: Case) -> Case:
         """The case itself, or for a sampler the same with fewer draws."""
         if id(case) not in self._cheapened:
-            self._cheapened[id(case)] = laws.with_fewer_draws(case, self._draws)
+            few = self._cheapened[id(case)] = laws.with_fewer_draws(case, self._draws)
+            self._originals[id(few)] = few, case
         return self._cheapened[id(case)]
+
+    def original(self, case: Case) -> Case:
+        """The sheet's own case, from which this one may have been cheapened."""
+        return self._originals.get(id(case), (case, case))[1]
 
     @property
     def first_case(self) -> Case:
         """The case that every edit is tried on. It is small, so no edit can fill the memory."""
         return self._rehearsal or self.witness
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether the results are labels, which a far-fetched edit can get right by luck."""
+        rules = [case.rule for case in self.cases]
+        values = [v for rule in rules for v in getattr(rule, "expected", {}).values()]
+        return bool(values) and all((value == value.round()).all() for value in values)
 
     def judge(self, edits: Sequence[Edit], first: Run) -> Mend | None:
         """Go on from the run on `first_case`, for as long as the edits look like a mend."""
@@ -96,8 +112,7 @@ class Goal:
     def _others(self) -> list[Case]:
         requirements = self.sandbox.answer.sheet.requirements.values()
         cases = [case for r in requirements if not r.speed_up for case in r.cases]
-        own = set(map(id, self.cases))
-        return [case for case in cases if id(case) not in own and is_small(case)]
+        return [self._affordable(c) for c in cases if id(c) not in self._given and is_small(c)]
 
     def _is_like_witness(self, case: Case) -> bool:
         def kind(of: Case) -> object:
@@ -107,13 +122,18 @@ class Goal:
         is_edge = any(1 in getattr(value, "shape", ()) for value in case.inputs.values())
         return kind(case) == kind(self.witness) and not is_edge
 
+    def _draws_in_a_loop(self) -> bool:
+        few, start = laws.with_fewer_draws(self.witness, laws.VERY_FEW_DRAWS), self.sandbox.work
+        if few is not self.witness:
+            self.sandbox.run(few)
+        return self.sandbox.work - start > laws.SLOW_SAMPLER
+
+    def _affordable(self, case: Case) -> Case:
+        return laws.with_fewer_draws(case, laws.ENOUGH_DRAWS) if self.is_slow else case
+
     def _cheap_stand_in(self) -> Case | None:
         """For a large witness, a small case that a mend must pass too."""
         if isinstance(self.witness.rule, Distribution):
-            start = self.sandbox.work
-            self.before(self.cheapened(self.witness))
-            if self.sandbox.work - start > laws.SLOW_SAMPLER:
-                self._draws, self._cheapened = laws.VERY_FEW_DRAWS, {}
             few = self.cheapened(self.witness)
             return None if few is self.witness else few
         if is_small(self.witness):

@@ -17,7 +17,7 @@ from labkit.diagnosis.safety import is_harmless
 from labkit.diagnosis.sandbox import Sandbox
 from labkit.diagnosis.search import Found, Search
 from labkit.diagnosis.steps import known_steps
-from labkit.findings import Finding
+from labkit.findings import Finding, listed
 from labkit.rules import Distribution
 
 UNPLACED = "Your function is right on ordinary inputs, but not on the one below."
@@ -50,7 +50,7 @@ class Inquiry:
     def _of_ordinary_cases(self, failed: list[Attempt]) -> list[Finding]:
         known = known_mistakes(self.attempts, self.requirement.signatures)
         explained = {part for _, parts in known for part in parts}
-        listed = [
+        said = [
             replace(finding, example=self._example(failed, parts))
             for signature, parts in known
             for finding in signature.findings
@@ -62,15 +62,17 @@ class Inquiry:
         if left:
             part = next(part for part in left[0].wrong_parts if part not in explained)
             general = self._without_search(left[0], part, Found())
-            return listed + [replace(f, example=self._example(left, {part})) for f in general]
+            return said + [replace(f, example=self._example(left, {part})) for f in general]
         mends = self._search(failed[0], thorough=False).mends
-        if self.sandbox and len(listed) == len(mends) == 1:
-            return [self.sandbox.program.pointing(listed[0], mends[0].edits[0].node)]
-        return listed
+        if self.sandbox and len(said) == len(mends) == 1:
+            return [self.sandbox.program.pointing(said[0], mends[0].edits[0].node)]
+        return said
 
     def _general(self, failed: list[Attempt]) -> list[Finding]:
         """Findings carry their example, so that a slip found twice is the same finding twice."""
-        attempt = failed[0]
+        # A result that cannot even be unpacked on some input explains the odd values on others.
+        unreadable = (a for a in failed if a.problem and a.problem.code == "shape")
+        attempt = next(unreadable, failed[0])
         if earlier := next(
             filter(partial(self._also_explains, failed), self.dossier.entries), None
         ):
@@ -94,7 +96,7 @@ class Inquiry:
             parts = attempt.wrong_parts or [""]
             each = (f for part in parts for f in self._without_search(attempt, part, found))
             return list(dict.fromkeys(each))
-        first, *more = places.of_mends(self.sandbox.program, found.mends)
+        first, *more = places.of_mends(self.sandbox.program, found)
         if symptom := self._symptom(attempt):
             return [
                 replace(first, code=symptom.code, message=f"{first.message} {symptom.message}"),
@@ -116,16 +118,27 @@ class Inquiry:
         if symptom:
             return [symptom]
         if named := self._misweighted(part):
-            return named
+            is_same = placed and len(named) == 1 and placed.code == named[0].code
+            return (
+                [replace(named[0], line=placed.line, where=placed.where)]
+                if placed and is_same
+                else named
+            )
         right = terms.known_sum(self.sheet, self.name, part)
         unmatched = terms.unmatched(right, self.sandbox) if right and self._may_edit else None
-        telling = [finding for finding in (placed, unmatched) if finding]
-        if telling:
-            return [min(telling, key=lambda finding: len(finding.where) or 50)]
+        # The whole result can always be replaced, so there the terms say more.
+        is_whole = placed and placed.line.startswith("return") and len(placed.where) > 30
+        if telling := (unmatched or placed if is_whole else placed or unmatched):
+            return [telling]
+        if unused := self._unused_arguments():
+            return [unused]
         assert attempt.reading
         rule = attempt.case.rule
         if isinstance(rule, Distribution):
-            return [laws.what_is_off(rule, attempt.output, attempt.reading)]
+            finding = laws.what_is_off(rule, attempt.output, attempt.reading)
+            if self.sandbox and (parts := laws.part_at_fault(rule, attempt.reading)):
+                return [places.behind_part(self.sandbox.program, finding, *parts)]
+            return [finding]
         return [rule.explain(part, attempt.reading)]
 
     def _symptom(self, attempt: Attempt) -> Finding | None:
@@ -134,13 +147,40 @@ class Inquiry:
             run = self.sandbox.run(attempt.case)
             return explain_error(self.sandbox.program, run) or attempt.problem
         if attempt.reading is None:
-            return attempt.problem
+            return self._at_return(attempt.problem)
         said = (attempt.case.rule.explain(part, attempt.reading) for part in attempt.wrong_parts)
         return next((f for f in said if f.code not in ("mismatch", "axes", "tilt")), None)
+
+    def _at_return(self, problem: Finding | None) -> Finding | None:
+        """Point at the end of the function, if it returns nothing or the wrong number of things."""
+        program = self.dossier.program
+        if not (problem and program and isinstance(program.answer.tree, ast.FunctionDef)):
+            return problem
+        last = program.answer.tree.body[-1]
+        is_about_it = problem.code == "no-return" or problem.message.startswith("Return ")
+        is_simple = isinstance(last, ast.Return | ast.Expr | ast.Assign)
+        return program.pointing(problem, last) if is_about_it and is_simple else problem
 
     def _misweighted(self, part: str) -> list[Finding]:
         right = terms.known_sum(self.sheet, self.name, part)
         return terms.misweighted(right, self.attempts) if right else []
+
+    def _only_lacks_terms(self, attempt: Attempt) -> bool:
+        each = [{f.code for f in self._misweighted(part)} for part in attempt.wrong_parts]
+        return bool(each) and all(codes == {"term-missing"} for codes in each)
+
+    def _unused_arguments(self) -> Finding | None:
+        """Arguments whose values every right answer needs, and that this one never uses."""
+        program = self.dossier.program
+        if not (program and isinstance(program.answer.tree, ast.FunctionDef)):
+            return None
+        names = [parameter.arg for parameter in program.answer.tree.args.args]
+        needed = [
+            names[place] for place in self.sheet.clues.get("needed", ()) if place < len(names)
+        ]
+        unused = listed([f"`{name}`" for name in needed if name not in program.names_used], "or")
+        message = f"You never use the values of {unused}, and the right result depends on them."
+        return Finding("unused-argument", message) if unused else None
 
     def _of_blamed_case(self, attempt: Attempt) -> Iterator[Finding]:
         """A case that is built to expose one weakness can still fail for another reason."""
@@ -153,7 +193,7 @@ class Inquiry:
         is_refuted = blame.code == "unstable" and (self.sandbox or not watching.is_lost(attempt))
         found = self._search(attempt)
         if self.sandbox and found.mends:
-            placed, *_ = places.of_mends(self.sandbox.program, found.mends)
+            placed, *_ = places.of_mends(self.sandbox.program, found)
             lead = UNPLACED if is_refuted else blame.message
             code = placed.code if is_refuted else blame.code
             yield replace(placed, code=code, message=f"{lead} {placed.message}", example=shown)
@@ -178,7 +218,7 @@ class Inquiry:
         others = [a.case for a in self.attempts if a is not witness and not a.case.blame]
         goal = Goal(self.sandbox, [witness.case, *others])
         search = Search(goal, known_steps(self.sheet, self.name), self.dossier.allowance)
-        found = search.thorough() if thorough else search.quick()
+        found = search.thorough(self._only_lacks_terms(witness)) if thorough else search.quick()
         self.dossier.spent += self.sandbox.work - search.start
         return found
 

@@ -1,5 +1,6 @@
 """Samplers: say which feature of the draws is off, and judge edits on few draws."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +12,10 @@ from labkit.rules import Distribution, Reading, Statistic
 from labkit.rules.base import unpack
 from labkit.rules.distribution import LEVELS
 
-FEW_DRAWS, VERY_FEW_DRAWS = 200, 30
+# To rehearse an edit; and for a sampler that loops in Python, to rehearse and then to confirm it.
+FEW_DRAWS, VERY_FEW_DRAWS, ENOUGH_DRAWS = 200, 24, 300
 # In the sandbox's units of work.
-JUDGING_WORK, SLOW_SAMPLER = 700, 5000
+JUDGING_WORK, SLOW_SAMPLER = 700, 2000
 
 # In standard errors. Marks forgive much more, but an edit must do better than nearly fail.
 CLOSE = 4.2
@@ -52,6 +54,18 @@ def what_is_off(rule: Distribution, output: Any, reading: Reading) -> Finding:
     if right:
         message += f" I find nothing wrong with {listed(right, 'or')}."
     return Finding("distribution", message)
+
+
+def part_at_fault(rule: Distribution, reading: Reading) -> tuple[int, list[int]] | None:
+    """Of several returned values, the one that is off, if the others pass tests of their own."""
+    errors, parts = _errors(reading), list(rule.shapes)
+    concerns = [
+        {place for place, part in enumerate(parts) if re.search(rf"\b{part}\b", each.expression)}
+        for each in rule.statistics
+    ]
+    wrong = set().union(*(c for c, error in zip(concerns, errors, strict=True) if error >= CLOSE))
+    right = [place for place in range(len(parts)) if place not in wrong and {place} in concerns]
+    return (min(wrong), right) if len(wrong) == 1 and len(right) == len(parts) - 1 > 0 else None
 
 
 def _fault(statistic: Statistic, values: Array) -> str:

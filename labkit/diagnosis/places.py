@@ -4,30 +4,40 @@ import ast
 from dataclasses import replace
 
 from labkit.diagnosis.edit import Edit
-from labkit.diagnosis.goal import Mend
-from labkit.diagnosis.program import Program
+from labkit.diagnosis.program import LONGEST_QUOTE, Program, called_name
 from labkit.diagnosis.search import Found
+from labkit.diagnosis.transplants import WRONG_VALUE
 from labkit.findings import Finding, listed
 
-MOST_SUSPECTS = 2
+MOST_SUSPECTS = 3
+_ARITHMETIC = {"off-by-one", "wrong-value", "product-missing", "number"}
 
 
-def of_mends(program: Program, mends: list[Mend]) -> list[Finding]:
+def of_mends(program: Program, found: Found) -> list[Finding]:
     """A finding for each edit of the likeliest mend. One as likely on another line is mentioned."""
-    edits = sorted(mends[0].edits, key=lambda edit: _position(edit.node))
+    edits = sorted(found.mends[0].edits, key=lambda edit: _position(edit.node))
+    if len(edits) > 1 and (whole := _holding_both(program, *edits)):
+        message = WRONG_VALUE.format(program.quote(whole))
+        return [program.pointing(Finding("wrong-step", message), whole)]
     findings = [of_edit(program, edit) for edit in edits]
     if len(edits) == 1:
         near = {program.statement_of(node) for node in _with_definition(program, edits[0].node)}
-        rivals = (mend.edits[0].node for mend in mends)
-        elsewhere = [
-            node
-            for node in rivals
-            if near.isdisjoint(map(program.statement_of, _with_definition(program, node)))
-        ]
-        if elsewhere:
-            also = f"Or else the slip is in {program.quote(elsewhere[0])}, to the same effect."
-            return [replace(findings[0], message=f"{findings[0].message} {also}")]
+        for rival in (mend.edits[0].node for mend in found.mends):
+            statements = map(program.statement_of, _with_definition(program, rival))
+            if near.isdisjoint(statements) and rival not in found.right:
+                also = f"Or else the slip is in {program.quote(rival)}, to the same effect."
+                return [replace(findings[0], message=f"{findings[0].message} {also}")]
     return findings
+
+
+def _holding_both(program: Program, first: Edit, second: Edit) -> ast.AST | None:
+    """If two edits merely build the right formula from a wrong one, the node that holds it."""
+    targets = [next(iter(edit.rewritten or edit.adjusted)) for edit in (first, second)]
+    for outer, inner in (targets, targets[::-1]):
+        is_nested = outer is inner or outer in program.ancestors(inner)
+        if is_nested and isinstance(outer, ast.expr) and _ARITHMETIC & {first.code, second.code}:
+            return outer
+    return None
 
 
 def of_edit(program: Program, edit: Edit) -> Finding:
@@ -42,8 +52,14 @@ def of_edit(program: Program, edit: Edit) -> Finding:
 def _with_definition(program: Program, node: ast.AST) -> list[ast.AST]:
     """The node, and for a variable that one plain assignment defines, that expression too."""
     sources = program.sources(node) if isinstance(node, ast.Name) else []
-    if len(sources) == 1 and isinstance(statement := program.parent[sources[0]], ast.Assign):
-        return [node, *sources] if isinstance(statement.targets[0], ast.Name) else [node]
+    parameters = {n.arg for n in ast.walk(program.function_of(node)) if isinstance(n, ast.arg)}
+    if getattr(node, "id", "") in parameters:
+        return [node]
+    if len(sources) == 1 and isinstance(statement := program.statement_of(sources[0]), ast.Assign):
+        is_whole = statement.value is sources[0]
+        is_item = sources[0] in getattr(statement.value, "elts", ())
+        if is_item or (is_whole and isinstance(statement.targets[0], ast.Name)):
+            return [node, *sources]
     return [node]
 
 
@@ -51,16 +67,53 @@ def of_transplant(program: Program, found: Found) -> Finding | None:
     """Point at the expression, unless much unchecked code feeds it."""
     if found.transplant is None:
         return None
-    finding = of_edit(program, found.transplant)
-    if found.transplant.code == "term-missing":
+    edit = found.transplant
+    if edit.code == "term-missing":
+        return of_edit(program, edit)
+    if isinstance(edit.node, ast.Name) and (formula := _formula_round(program, edit.node)):
+        edit = replace(edit, node=formula, message=WRONG_VALUE)
+    finding = of_edit(program, edit)
+    return _with_suspects(program, finding, found.transplant.node, found.right)
+
+
+def behind_part(program: Program, finding: Finding, wrong: int, right: list[int]) -> Finding:
+    """Point at the code that feeds one item of a returned tuple, and none of the right items."""
+    results = program.returned(program.answer.tree)
+    items = getattr(results[0], "elts", []) if len(results) == 1 else []
+    if len(items) != len(right) + 1:
         return finding
-    suspects = _unchecked_variables(program, found.transplant.node, found.right)
+    sound = set().union(*(program.upstream(items[place]) for place in right))
+    node = items[wrong]
+    node = node.args[0] if called_name(node) == "stack" and node.args else node
+    node = (program.sources(node) or [node])[-1] if isinstance(node, ast.Name) else node
+    if node in sound:
+        return finding
+    message = f"{finding.message} {WRONG_VALUE.format(program.quote(node))}"
+    placed = program.pointing(replace(finding, message=message), node)
+    return _with_suspects(program, placed, node, sound) or finding
+
+
+def _with_suspects(
+    program: Program, finding: Finding, node: ast.AST, right: set[ast.AST]
+) -> Finding | None:
+    suspects = _unchecked_variables(program, node, right)
     if len(suspects) > MOST_SUSPECTS:
         return None
     if suspects:
         names = listed([f"`{name}`" for name in suspects], "or")
         return replace(finding, message=f"{finding.message} The slip is there or in {names}.")
     return finding
+
+
+def _formula_round(program: Program, name: ast.AST) -> ast.AST | None:
+    """Another value for one variable can make up for a slip anywhere in the formula round it."""
+    formula = None
+    for above in program.ancestors(name):
+        is_arithmetic = isinstance(above, ast.BinOp) or called_name(above) in ("inv", "inverse")
+        if not is_arithmetic or (formula and len(program.text(above)) > LONGEST_QUOTE):
+            break
+        formula = above
+    return formula
 
 
 def _unchecked_variables(program: Program, node: ast.AST, right: set[ast.AST]) -> list[str]:
@@ -78,7 +131,7 @@ def _unchecked_variables(program: Program, node: ast.AST, right: set[ast.AST]) -
 
 def _is_sound(program: Program, node: ast.AST, right: set[ast.AST]) -> bool:
     is_looped_over = isinstance(program.parent[node], ast.For | ast.comprehension)
-    is_size = getattr(node, "attr", "") == "shape"
+    is_size = getattr(node, "attr", "") == "shape" or called_name(node) in ("len", "empty", "zeros")
     return node in right or is_looped_over or is_size
 
 

@@ -17,11 +17,12 @@ LONGEST_QUOTE = 60
 # Cannot be replaced by their value, or are no part of the computation.
 _UNWATCHED = (ast.Starred, ast.Slice, ast.JoinedStr, ast.Yield, ast.YieldFrom, ast.Await)
 _UNWATCHED_FIELDS = {"annotation", "returns", "decorator_list", "bases", "pattern"}
+_OF_SIZE = {"len", "shape", "size", "ndim", "numel", "dtype", "device"}
 
 
 @dataclass(frozen=True, eq=False)
 class Definition:
-    """A statement of a cell that defines a function or a class."""
+    """A statement of a cell that defines a function, a class or a constant."""
 
     name: str
     tree: ast.stmt
@@ -73,7 +74,9 @@ class Program:
             if name.id in self._bound.get(scope, ()):
                 break
         if helper := self.definitions.get(name.id):
-            found += self.returned(helper.tree) if helper.own else []
+            is_constant = isinstance(helper.tree, ast.Assign)
+            values = [vars(helper.tree)["value"]] if is_constant else self.returned(helper.tree)
+            found += values if helper.own else []
         return found
 
     def returned(self, function: ast.AST) -> list[ast.expr]:
@@ -110,11 +113,33 @@ class Program:
         return f"`{text}`"
 
     def pointing(self, finding: Finding, node: Any) -> Finding:
-        """The finding, with the node marked in its line. Several lines are joined into one."""
+        """The finding, with the node marked in its line. Several lines are joined into one.
+
+        Reports mark the first occurrence of the text, so the mark widens until that is this one.
+        """
         lines = linecache.getlines(self.home[node].filename)[node.lineno - 1 : node.end_lineno]
         where = self.text(node)
         line = lines[0].strip() if where in lines[0] else " ".join(map(str.strip, lines))
+        before = lines[0].encode()[: node.col_offset].decode().lstrip()
+        if line.index(where) < len(before) and not isinstance(node, ast.stmt):
+            return self.pointing(
+                finding, next(n for n in self.ancestors(node) if hasattr(n, "lineno"))
+            )
         return replace(finding, line=line, where=where)
+
+    @cached_property
+    def names_used(self) -> set[str]:
+        """The names whose values the code uses, and not just their sizes or types."""
+
+        def is_for_size(name: ast.Name) -> bool:
+            parent = self.parent[name]
+            about = getattr(parent, "attr", "") or called_name(parent)
+            return about in _OF_SIZE or about.endswith("_like") or about.startswith("new_")
+
+        names = (node for node in self.watched if isinstance(node, ast.Name))
+        updated = (n.target for n in self.statements if isinstance(n, ast.AugAssign))
+        used = {name.id for name in names if not is_for_size(name)}
+        return used | {name.id for name in updated if isinstance(name, ast.Name)}
 
     @cached_property
     def _bound(self) -> dict[ast.AST, list[str]]:
@@ -184,6 +209,9 @@ def find_program(answer: Any, name: str, earlier: Collection[str] = ()) -> Progr
                 is_new = used not in seen and helper.__globals__ is notebook
                 if is_new and (theirs := _definition(helper, own)):
                     add(used, theirs)
+            if used not in seen and isinstance(notebook.get(used), float):
+                if constant := _constant(used, definition):
+                    add(used, constant)
         definitions[alias] = definition
 
     seen = {found[0][1].name}
@@ -218,6 +246,17 @@ def _functions(value: Any, depth: int = 3) -> Iterator[FunctionType]:
         inner.append(value.__wrapped__)
     for item in inner if depth else ():
         yield from _functions(item, depth - 1)
+
+
+def _constant(name: str, user: Definition) -> Definition | None:
+    """The one line that sets a number such as `LOG_2PI`, if it is in the cell that uses it."""
+    cell = ast.parse("".join(linecache.getlines(user.filename)))
+    lines = [
+        s for s in cell.body if isinstance(s, ast.Assign) and ast.unparse(s.targets[0]) == name
+    ]
+    if len(lines) == 1 and set(names_read(lines[0])) <= {"np", *LIBRARIES}:
+        return Definition(name, lines[0], user.filename, user.own)
+    return None
 
 
 def _definition(function: FunctionType, own: bool) -> Definition | None:

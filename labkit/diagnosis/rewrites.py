@@ -10,8 +10,9 @@ from labkit.diagnosis.edit import Edit, Scene
 from labkit.diagnosis.program import Program, called_name
 
 SIGN = "sign", "A sign in {} is wrong."
-UPSIDE_DOWN = "operator", "{} multiplies where it should divide."
-RIGHT_WAY_UP = "operator", "{} divides where it should multiply."
+SIGN_OF_TERM = "sign", "{} comes in with the wrong sign."
+UPSIDE_DOWN = "operator", "You multiply by {}, where it belongs below the line."
+RIGHT_WAY_UP = "operator", "You divide by {}, where it belongs above the line."
 ENTRYWISE = "entrywise-product", "{} multiplies entry by entry, where a matrix product is needed."
 NOT_ENTRYWISE = "matrix-product", "{} is a matrix product, where you need one entry by entry."
 INNER = "outer-product", "{} does not give the outer product that is needed here."
@@ -35,8 +36,12 @@ COMPARISON = "comparison", "The test {} lets the wrong cases through."
 Kind = tuple[str, str]
 
 _OPERATORS: dict[type, list[tuple[type, Kind, float]]] = {
-    ast.Add: [(ast.Sub, SIGN, 1.0), (ast.Mult, OPERATOR, 2.2), (ast.MatMult, OPERATOR, 3.5)],
-    ast.Sub: [(ast.Add, SIGN, 1.0), (ast.Div, OPERATOR, 2.4), (ast.Mult, OPERATOR, 3.0)],
+    ast.Add: [
+        (ast.Sub, SIGN_OF_TERM, 1.0),
+        (ast.Mult, OPERATOR, 2.2),
+        (ast.MatMult, OPERATOR, 3.5),
+    ],
+    ast.Sub: [(ast.Add, SIGN_OF_TERM, 1.0), (ast.Div, OPERATOR, 2.4), (ast.Mult, OPERATOR, 3.0)],
     ast.Mult: [
         (ast.Div, UPSIDE_DOWN, 1.3),
         (ast.MatMult, ENTRYWISE, 1.2),
@@ -141,7 +146,8 @@ def _of_operation(node: ast.BinOp, scene: Scene) -> Iterator[Edit]:
     # A column times a row is an outer product by either operator, so that mend is a side effect.
     broadcasts = shapes[0] != shapes[1] and all(1 in shape for shape in shapes)
     for operation, kind, cost in _OPERATORS.get(type(node.op), []):
-        yield rewrite(node, changed(node, op=operation()), kind, cost + broadcasts)
+        place = right if kind in (SIGN_OF_TERM, UPSIDE_DOWN, RIGHT_WAY_UP) else node
+        yield rewrite(node, changed(node, op=operation()), kind, cost + broadcasts, place)
     if not isinstance(node.op, ast.Add | ast.Mult):
         yield rewrite(node, changed(node, left=right, right=left), SIDES, 1.5)
     if ast.unparse(left) in ("1", "1.0") or ast.unparse(right) in ("-1", "-1.0"):
@@ -151,16 +157,24 @@ def _of_operation(node: ast.BinOp, scene: Scene) -> Iterator[Edit]:
         yield without(node, left, ("power", "The power in {} does not belong here."), 1.5)
         yield rewrite(node, expression("a @ a", a=left), ENTRYWISE, 2.6)
     else:
-        yield without(node, left, EXTRA, 1.5, right)
+        yield _dropping(node, right, _same(left), 1.5)
     if isinstance(node.op, ast.Add | ast.Mult | ast.MatMult):
-        yield without(node, right, EXTRA, 1.55, left)
+        yield _dropping(node, left, _same(right), 1.52)
     elif isinstance(node.op, ast.Sub):
-        yield rewrite(node, ast.UnaryOp(ast.USub(), right), EXTRA, 1.9, left)
+        yield _dropping(node, left, ast.UnaryOp(ast.USub(), right), 1.9)
     if isinstance(node.op, ast.Mult | ast.MatMult):
         outer = expression("a[..., :, None] * b[..., None, :]", a=left, b=right)
         yield rewrite(node, outer, INNER, 1.2 if len(shapes[0]) == 1 else 2.0)
         if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult | ast.MatMult):
             yield from _of_triple_product(node, left)
+
+
+def _dropping(node: ast.BinOp, operand: ast.expr, rest: ast.expr, cost: float) -> Edit:
+    if isinstance(operand, ast.Constant):
+        return rewrite(
+            node, rest, ("extra", f"The {operand.value!r} in {{}} does not belong."), cost
+        )
+    return rewrite(node, rest, EXTRA, cost, operand)
 
 
 def _of_triple_product(node: ast.BinOp, left: ast.BinOp) -> Iterator[Edit]:
@@ -221,7 +235,12 @@ def _brackets(node: ast.BinOp) -> Iterator[Edit]:
     for near, far, side in (("left", "right", "right"), ("right", "left", "left")):
         for depth, (inner, rebuild) in enumerate(_edges(getattr(node, near), side)):
             moved = ast.BinOp(**{near: inner, far: getattr(node, far)}, op=node.op)
-            yield rewrite(node, rebuild(moved), BRACKETS, 1.9 + 0.15 * depth)
+            yield rewrite(node, rebuild(moved), BRACKETS, _bracket_cost(getattr(node, near), depth))
+
+
+def _bracket_cost(crossed: ast.AST, depth: int) -> float:
+    """Moving a term through an inverse is more often an identity than a slip undone."""
+    return 1.55 + 0.1 * depth + called_name(crossed).startswith("inv")
 
 
 def _hoisted(node: ast.expr) -> Iterator[Edit]:
@@ -230,7 +249,9 @@ def _hoisted(node: ast.expr) -> Iterator[Edit]:
         for depth, (inner, rebuild) in enumerate(_edges(node, side)):
             if isinstance(inner, ast.BinOp):
                 rest = {kept: rebuild(getattr(inner, kept)), side: getattr(inner, side)}
-                yield rewrite(node, ast.BinOp(**rest, op=inner.op), BRACKETS, 1.9 + 0.15 * depth)
+                yield rewrite(
+                    node, ast.BinOp(**rest, op=inner.op), BRACKETS, _bracket_cost(node, depth)
+                )
 
 
 def _is_index(program: Program, node: ast.AST) -> bool:
@@ -274,14 +295,18 @@ def _of_number(program: Program, node: ast.Constant, value: Any, scene: Scene) -
     # Adding 0 or multiplying by 1 is no use of a number at all, and has an edit of its own.
     is_sum = isinstance(getattr(parent, "op", None), ast.Add | ast.Sub)
     neutral = None if not isinstance(parent, ast.BinOp) else 0 if is_sum else 1
+    is_needed = isinstance(getattr(parent, "op", None), ast.Div) and whole is vars(parent)["left"]
     for other, cost in others.items():
         is_sign = other == -value and kind[0] == "number"
-        if other != value and (other != neutral or whole is getattr(parent, "left", None)):
+        if other != value and (other != neutral or is_needed):
             yield rewrite(whole, ast.Constant(other), SIGN if is_sign else kind, cost, place)
     fixed = "fixed-number", f"The number {value:g} in {{}} is fixed, where it should vary."
+    loops = [above for above in program.ancestors(node) if isinstance(above, ast.For)]
+    counters = {n.id for loop in loops for n in ast.walk(loop.target) if isinstance(n, ast.Name)}
     for name in program.variables(node) if type(value) is int else ():
+        cost = 1.0 if name in counters and kind is INDEX else 2.3
         if any(type(v) is int for n, v in scene.latest.items() if getattr(n, "id", "") == name):
-            yield rewrite(whole, ast.Name(name, ast.Load()), fixed, 2.3, place)
+            yield rewrite(whole, ast.Name(name, ast.Load()), fixed, cost, place)
 
 
 def _of_name(program: Program, node: ast.Name, scene: Scene) -> Iterator[Edit]:
@@ -290,6 +315,10 @@ def _of_name(program: Program, node: ast.Name, scene: Scene) -> Iterator[Edit]:
     read = {n.id for n in program.expressions if isinstance(n, ast.Name)}
     if callable(scene.latest.get(node)) or node.id in ("np", "torch", "math", "self"):
         return
+    sources = program.sources(node)
+    if len(sources) == 1 and "rand" in called_name(sources[0]):
+        message = "{} is drawn once and then reused, where each draw needs noise of its own."
+        yield rewrite(node, changed(sources[0]), ("shared-noise", message), 1.8)
     for name in program.variables(node):
         if name not in (node.id, "self", "_"):
             shapes = {getattr(values[n], "shape", ()) for n in (name, node.id) if n in values}
@@ -314,7 +343,7 @@ def _of_subscript(node: ast.Subscript) -> Iterator[Edit]:
     for new, cost in options:
         index = ast.Tuple(new, ast.Load()) if len(new) > 1 else new[0]
         yield rewrite(node, changed(node, slice=index), INDEX, cost)
-    if len(items) == 1:
+    if not any(isinstance(item, ast.Slice) for item in items):
         call = ast.Call(node.value, items, [])
         yield rewrite(node, call, ("call", "{} indexes something that has to be called."), 2.0)
     matrix, rows, columns = node.value, items[0], items[-1]

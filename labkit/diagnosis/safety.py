@@ -8,6 +8,7 @@ import ast
 import builtins
 import functools
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,13 @@ _BUILTINS_WITH_EFFECTS = {
 # The few names in the libraries that write files, change settings, or never end.
 _EFFECTS = ("save", "load", "dump", "tofile", "memmap", "set_", "seterr", "use_", "ctypes")
 _ENDLESS = {"count", "cycle", "as_strided"}
+_TAKING_SIZES = {
+    *("range", "arange", "linspace", "zeros", "ones", "empty", "full", "eye", "identity", "tri"),
+    *("new_zeros", "new_ones", "new_empty", "new_full", "rand", "randn", "randperm", "random"),
+    *("sample", "rsample", "normal", "standard_normal", "uniform", "chisquare", "permutation"),
+    *("repeat", "repeat_interleave", "tile", "expand", "broadcast_to", "pad", "Tensor", "ndarray"),
+    *("mvlgamma", "multigammaln", "factorial", "diag", "diag_embed", "tril_indices", "bincount"),
+}
 # LAPACK's iterations may never end on nan or inf.
 _ITERATIVE = ("svd", "eig", "lstsq", "pinv", "norm", "cond", "rank", "sqrtm", "logm", "exp")
 
@@ -64,22 +72,30 @@ def notebook_values(program: Program) -> dict[str, Any]:
     }
 
 
-def check_call(function: Any, arguments: tuple[Any, ...]) -> None:
+def check_call(function: Any, arguments: Iterable[Any]) -> None:
     """Stop before a call that could fill the memory or never return."""
-    sizes = [argument for argument in arguments if type(argument) is int]
-    for argument in arguments:
-        if isinstance(argument, tuple):
-            sizes += [item for item in argument if type(item) is int]
-    if len(sizes) > 1 and math.prod(max(size, 1) for size in sizes) > LARGEST_NEW_ARRAY:
-        raise Stopped
-    if (
-        _is_iterative(getattr(function, "__name__", ""))
-        and arguments
-        and getattr(arguments[0], "ndim", 0) > 1
-    ):
-        matrix = arguments[0]
-        if not math.isfinite(abs(matrix).sum()):
+    name = getattr(function, "__name__", "")
+    if name in _TAKING_SIZES:
+        sizes = [abs(size) for argument in arguments for size in _numbers_in(argument)]
+        if name.endswith("range"):
+            sizes = [2 * max(sizes, default=0) / (sizes[2] if len(sizes) > 2 else 1)]
+        elif name in ("eye", "identity"):
+            sizes *= 2 // max(len(sizes), 1)
+        if not math.prod(max(size, 1) for size in sizes) <= LARGEST_NEW_ARRAY:
             raise Stopped
+    elif _is_iterative(name):
+        matrices = (argument for argument in arguments if getattr(argument, "ndim", 0) > 1)
+        if not all(math.isfinite(abs(matrix).sum()) for matrix in matrices):
+            raise Stopped
+
+
+def _numbers_in(value: Any) -> list[float]:
+    """The numbers that a function could take for sizes. It takes no array of floats for one."""
+    if isinstance(value, tuple | list):
+        return [number for item in value for number in _numbers_in(item)]
+    if hasattr(value, "tolist") and (not value.ndim or "int" in str(value.dtype)):
+        return _numbers_in(value.tolist())
+    return [value] if isinstance(value, int | float) else []
 
 
 @functools.lru_cache(maxsize=256)
@@ -91,10 +107,10 @@ def size_of(value: Any) -> int:
     """The entries of an array or a list. An integer counts as an array of that length."""
     if type(value) is np.ndarray:
         return value.size
-    if type(value) is int:
-        return abs(value)
     if type(value) is float:
         return 1
+    if isinstance(value, int | np.integer):
+        return abs(int(value))
     if isinstance(value, list | tuple | str):
         return len(value)
     is_tensor = type(value).__name__ == "Tensor"

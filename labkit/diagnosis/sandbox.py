@@ -186,7 +186,7 @@ class Sandbox:
         meter.values += 1
         if size > meter.largest:
             meter.largest = size
-        if size > 100 and type(value) is not int:
+        if size > 100 and hasattr(value, "shape"):
             meter.work += size * ENTRY_WORK
         if meter.values > meter.most_values or size > meter.largest_allowed:
             raise safety.Stopped
@@ -197,8 +197,8 @@ class Sandbox:
 
     def _call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if self._meter.largest_allowed < np.inf:
-            safety.check_call(function, arguments)
-        self._meter.work += CALL_WORK
+            safety.check_call(function, (*arguments, *keywords.values()))
+        self._meter.work += CALL_WORK * (1 + self.answer.sheet.tensors)
         if isinstance(function, type) and function.__module__.startswith("torch.distributions"):
             self._meter.work += DISTRIBUTION_WORK
         return function(*arguments, **keywords)

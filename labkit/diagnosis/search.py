@@ -2,21 +2,21 @@
 
 import ast
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from labkit.checking.sheet import Case
 from labkit.diagnosis import pairs
 from labkit.diagnosis.adjustments import combinations
-from labkit.diagnosis.candidates import in_order, penalties, single_edits
+from labkit.diagnosis.candidates import LIKELY, in_order, penalties, single_edits
 from labkit.diagnosis.edit import Edit
 from labkit.diagnosis.goal import Goal, Mend
 from labkit.diagnosis.sandbox import Run
 from labkit.diagnosis.steps import Steps, trace
 from labkit.diagnosis.transplants import smallest_transplant
 
-# Single edits are tried up to the first cost, then up to the second, and then all the rest.
-COMMON, LIKELY = 2.1, 3.3
+# Single edits are tried up to this cost, then up to LIKELY, and then all the rest.
+COMMON = 2.1
 # In expressions.
 SMALL_REGION = 14
 # After a first mend, dearer ones within this margin are sought too, for a little more work.
@@ -45,40 +45,47 @@ class Search:
         self.program, self.budget, self.start = goal.sandbox.program, budget, goal.sandbox.work
         self.tried: dict[Edit, Run] = {}
         self.partial: list[Mend] = []
+        # What feeds the one expression that is known to be enough to change, if there is one.
+        self.region: set[ast.AST] = set()
 
     def quick(self) -> Found:
         """Try the commonest single edits only."""
         self.before = self.goal.before(self.goal.first_case)
         self.right = self._matches(())
         self.edits = self._edits(self.before)
-        return Found(self._singles((), COMMON, 0.3), right=set(self.right))
+        share = 1.0 if self.goal.is_slow else 0.3
+        return Found(self._singles(COMMON, share), right=set(self.right))
 
-    def thorough(self) -> Found:
+    def thorough(self, is_omission: bool = False) -> Found:
+        """`is_omission` says that a term is known to be missing, so no pair is sought."""
         found = self.quick()
-        if found.mends:
+        if found.mends or self.goal.is_slow:
             return found
         found.transplant = smallest_transplant(self.goal, self.steps, self.right, self._until(0.2))
-        region = self.program.upstream(found.transplant.node) if found.transplant else set()
+        if found.transplant:
+            self.region = self.program.upstream(found.transplant.node)
+        if is_omission or self.goal.is_coarse:
+            return found
         found.mends = (
-            self._second_edits(self._partial_edits(), 0.25)
-            or self._singles(region, LIKELY, 0.25)
+            self._singles(LIKELY, 0.25)
+            or self._second_edits(self._partial_edits(), 0.25)
             or self._cancelling_pairs()
         )
         if not found.mends:
             self.edits += combinations(self.program, self.before.scene, (LIKELY, math.inf))
             # With a small expression to point at already, only an edit inside it would say more.
-            is_placed = 0 < len(region - set(self.right)) <= SMALL_REGION
+            is_placed = 0 < len(self.region - set(self.right)) <= SMALL_REGION
             found.mends = (
-                self._singles(region, math.inf, 0.1 if is_placed else 0.25)
+                self._singles(math.inf, 0.1 if is_placed else 0.25)
                 or self._cancelling_pairs()
                 or self._second_edits(self._promising_edits(), 0.1 if is_placed else 0.4)
                 or self._telling_partials()
             )
         return found
 
-    def _singles(self, region: Collection[ast.AST], dearest: float, share: float) -> list[Mend]:
+    def _singles(self, dearest: float, share: float) -> list[Mend]:
         untried = [edit for edit in self.edits if edit not in self.tried]
-        ranked = in_order(untried, penalties(self.program, self.before, self.right, region))
+        ranked = in_order(untried, penalties(self.program, self.before, self.right, self.region))
         return self._try((), ranked, share, dearest=dearest)
 
     def _until(self, share: float) -> float:
@@ -87,7 +94,6 @@ class Search:
 
     def _edits(self, run: Run) -> list[Edit]:
         edits = single_edits(self.program, run, self.sandbox.answer.sheet.tensors)
-        edits += combinations(self.program, run.scene, (0, LIKELY))
         self.sandbox.work += 20 * len(edits)
         return edits
 
@@ -98,6 +104,11 @@ class Search:
 
     def _steps_reached(self, edits: Sequence[Edit], cases: int = 2) -> int:
         return len(set(self._matches(edits, cases).values()))
+
+    def _strays(self, edits: Sequence[Edit]) -> bool:
+        """Whether a pair of edits reaches outside the one expression that needs changing."""
+        places = [edit.node for edit in edits if isinstance(edit.node, ast.expr)]
+        return len(edits) > 1 and bool(self.region) and not self.region.issuperset(places)
 
     def _spoils_a_step(self, edits: Sequence[Edit]) -> bool:
         """Whether edits turn a right array into one that no right answer has, further on.
@@ -136,7 +147,7 @@ class Search:
             if not first:
                 self.tried[edit] = run
             mend = self.goal.judge(edits, run)
-            if mend and not mend.unmended:
+            if mend and not mend.unmended and not self._strays(edits):
                 is_roundabout = self._spoils_a_step(edits)
                 if not (is_roundabout and mend.cost > PLAINEST):
                     end = self.sandbox.work + RIVAL_WORK if not mends else end
@@ -161,8 +172,9 @@ class Search:
     def _cancelling_pairs(self) -> list[Mend]:
         for edits in pairs.cancelling(self.before, self.tried):
             mend = self.goal.judge(edits, self.goal.run(self.goal.first_case, edits))
-            if mend and not mend.unmended and not self._spoils_a_step(edits):
-                return [mend]
+            if mend and not mend.unmended and not self._strays(edits):
+                if not self._spoils_a_step(edits):
+                    return [mend]
         return []
 
     def _partial_edits(self) -> list[tuple[Edit, Case]]:
@@ -190,7 +202,7 @@ class Search:
             edits = self._edits(run)
             ranked = in_order(edits, penalties(self.program, run, self._matches([first])))
             on = None if case is self.goal.first_case else case
-            if mends := self._try((first,), ranked, share / min(len(firsts), 2), on):
+            if mends := self._try((first,), ranked, share / min(len(firsts), 2), on, LIKELY):
                 return mends[:1]
         return []
 
@@ -203,5 +215,6 @@ class Search:
             if mend.cost <= 2.5
             if own.issuperset(map(id, mend.unmended))
             or getattr(self.goal.witness.rule, "any_constant", False)
+            if not self._spoils_a_step(mend.edits)
         ]
-        return self._best(telling)
+        return self._best(sorted(telling, key=lambda pair: pair[0]))

@@ -6,7 +6,7 @@ The right answers' values are in the sheet's clues, as numbers on a few public i
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -63,9 +63,15 @@ def small_array(value: Any) -> Array | None:
 
 
 def fingerprint(value: Array) -> list[float]:
-    """Numbers that two arrays share if they hold the same entries, in whatever layout."""
+    """Numbers that two arrays share if they are equal, but for the order of their axes."""
     flat = value.ravel()
-    return [flat.size, float(np.sqrt(flat @ flat)), float(np.abs(flat + 0.37).sum())]
+    weighted = np.abs(flat + 0.37) @ _weights(value.shape)
+    return [flat.size, float(np.sqrt(flat @ flat)), float(weighted)]
+
+
+@lru_cache(maxsize=256)
+def _weights(shape: tuple[int, ...]) -> Array:
+    return np.ravel(1 + np.sqrt(np.indices(shape).sum(axis=0)))
 
 
 @dataclass(frozen=True)

@@ -69,15 +69,16 @@ def misweighted(right: Sum, attempts: Sequence[Attempt]) -> list[Finding]:
     if mine is None:
         return []
     error, scale = mine - right.terms.sum(axis=0), np.abs(right.terms).max()
-    equations = len(np.unique(np.abs(right.terms).sum(axis=0).round(5)))
     if np.abs(error).max() <= TOLERANCE * scale:
         return []
-    for count in range(1, min(len(right.terms), equations - 2, 3) + 1):
+    for count in range(1, min(len(right.terms), 3) + 1):
         fits = []
         for chosen in itertools.combinations(range(len(right.terms)), count):
             columns = right.terms[list(chosen)].T
-            excess = np.linalg.lstsq(columns, error, rcond=None)[0]
-            if np.abs(columns @ excess - error).max() <= TOLERANCE * scale:
+            # Rounding to the weights that slips give makes an accidental fit unlikely.
+            excess = (4 * np.linalg.lstsq(columns, error, rcond=None)[0]).round() / 4
+            is_tested = len(np.unique(columns.round(5), axis=0)) > count
+            if is_tested and np.abs(columns @ excess - error).max() <= TOLERANCE * scale:
                 fits.append(dict(zip(chosen, 1 + excess, strict=True)))
         if fits:
             # Two explanations of the same numbers single out neither.
@@ -87,10 +88,12 @@ def misweighted(right: Sum, attempts: Sequence[Attempt]) -> list[Finding]:
 
 
 def _weight_finding(right: Sum, term: str, weight: float) -> Finding:
-    general = f"In your {{part}}, {{term}} is {weight:.4g} times what it should be."
-    message = _WEIGHTS.get(round(weight, 3), general)
-    code = "term-missing" if round(weight, 3) == 0 else "wrong-term"
-    return Finding(code, message.format(part=right.part, term=term))
+    message = _WEIGHTS.get(
+        weight, f"In your {{part}}, {{term}} is {weight:g} times what it should be."
+    )
+    return Finding(
+        "wrong-term" if weight else "term-missing", message.format(part=right.part, term=term)
+    )
 
 
 def unmatched(right: Sum, sandbox: Sandbox) -> Finding | None:
@@ -111,7 +114,7 @@ def unmatched(right: Sum, sandbox: Sandbox) -> Finding | None:
     if len(mine) == count or len(mine) > 3 or not (mine or theirs):
         return None
     places = [_definition_of(program, node) for node in mine]
-    quoted = listed([program.quote(node) for node in places])
+    quoted = listed([program.quote(node) for node in mine])
     names = listed([right.names[k] for k in theirs])
     if not mine:
         return Finding("term-missing", f"Your {right.part} lacks {names}. The rest is right.")
@@ -191,7 +194,9 @@ def _is_literal(node: ast.AST) -> bool:
 
 
 def _definition_of(program: Program, node: ast.AST) -> ast.AST:
-    """For a bare variable, the expression that it names."""
+    """For a variable, or a multiple of one, the expression that it names."""
+    while isinstance(node, ast.BinOp | ast.UnaryOp) and len(inner := _summed(program, node)) == 1:
+        node = inner[0]
     sources = program.sources(node) if isinstance(node, ast.Name) else []
     return sources[0] if len(sources) == 1 else node
 

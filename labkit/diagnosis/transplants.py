@@ -25,14 +25,15 @@ def smallest_transplant(
     if not cases or not goal.before(cases[0]).wrong:
         return None
     program, before = goal.sandbox.program, goal.before(cases[0])
+    trials = {id(each): each for each in [goal.cheapened(cases[0]), *cases]}.values()
     missing = [step for number, step in enumerate(steps.steps) if number not in right.values()]
-    nodes = [n for n in program.expressions if is_numeric(before.scene.latest.get(n))]
+    nodes = [n for n in program.expressions if _is_replaceable(before.scene.latest.get(n))]
     nodes += [n for n in program.expressions if n is before.stopped_at]
     for node in sorted(nodes, key=lambda node: len(program.upstream(node))):
         for edit in _transplants(goal, before, node, missing, node in right):
             if goal.sandbox.work > end:
                 return None
-            if not any(goal.run(case, [edit]).wrong for case in cases):
+            if not any(goal.run(case, [edit]).wrong for case in trials):
                 return edit
     return None
 
@@ -41,7 +42,7 @@ def _transplants(
     goal: Goal, before: Run, node: ast.AST, steps: list[Step], is_right: bool
 ) -> Iterator[Edit]:
     program, case = goal.sandbox.program, before.scene.case
-    shape = tuple(getattr(before.scene.latest.get(node), "shape", ()))
+    shape = _shape_of(before.scene.latest.get(node))
     # Another shape could make a sampler's arrays as large as the square of its draws.
     any_shape = not pairs.has_right_shape(before) and not isinstance(case.rule, Distribution)
     is_in_sum = is_part_of(program, node, ast.Add, ast.Sub)
@@ -62,7 +63,9 @@ def _transplants(
             message = f"{{}} lacks {step.name or 'a term'}."
             yield edit(step, "term-missing", message, lambda old, new: old + new)
             yield edit(step, "term-missing", message, lambda old, new: old - new)
-        if isinstance(node, ast.Constant) or (is_right and not isinstance(node, ast.Name)):
+        if isinstance(node, ast.Constant) or (
+            is_right and not (shape or isinstance(node, ast.Name))
+        ):
             continue
         message = f"{{}} should be {step.name}, and is not." if step.name else WRONG_VALUE
         if fits or (any_shape and (not isinstance(node, ast.Name) or node in at_crash)):
@@ -74,6 +77,14 @@ def _transplants(
 
 
 WRONG_VALUE = "{} does not give the value that is needed here."
+
+
+def _is_replaceable(value: Any) -> bool:
+    return is_numeric(value) or (isinstance(value, list) and all(type(n) is int for n in value))
+
+
+def _shape_of(value: Any) -> tuple[int, ...]:
+    return (len(value),) if isinstance(value, list) else tuple(getattr(value, "shape", ()))
 
 
 def _is_in_loop(goal: Goal, node: ast.AST) -> bool:
@@ -90,8 +101,10 @@ def _adjust(
     old: Any,
     scene: Scene,
 ) -> Any:
-    new = step.values[id(scene.case)]
+    new = step.values[id(goal.original(scene.case))]
     if by_turn:
-        new = new.reshape(-1, *getattr(old, "shape", ()))[scene.turns.get(node, 0), ...]
+        new = new.reshape(-1, *_shape_of(old))[scene.turns.get(node, 0), ...]
     is_plain_number = type(old) in (int, float) and not new.ndim
-    return make(old, float(new) if is_plain_number else goal.sandbox.argument(new))
+    is_index = isinstance(old, int | list) or "int" in str(getattr(old, "dtype", ""))
+    new = new.astype(int) if is_index and (new == new.round()).all() else new
+    return make(old, new.item() if is_plain_number else goal.sandbox.argument(new))

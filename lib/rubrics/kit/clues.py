@@ -19,6 +19,7 @@ from labkit.diagnosis.steps import Step, Steps, fingerprint, pack_steps, trace
 from labkit.diagnosis.terms import contributions
 from labkit.findings import Array, listed
 from labkit.rules import Values
+from lib.rubrics.kit.specimens import RUBRICS
 
 if TYPE_CHECKING:
     from lib.rubrics.kit.exercise import Exercise
@@ -35,6 +36,7 @@ def clues(exercise: "Exercise", sheet: Sheet) -> dict[str, Any]:
     sandboxes = list(_sandboxes(exercise, sheet))
     if not sandboxes:
         return found
+    found["needed"] = _needed([sandbox.program for sandbox in sandboxes])
     names = _names(exercise, sandboxes[0].program)
     with sandboxes[0].surroundings():
         for name, requirement in sheet.requirements.items():
@@ -49,12 +51,24 @@ def clues(exercise: "Exercise", sheet: Sheet) -> dict[str, Any]:
 def _sandboxes(exercise: "Exercise", sheet: Sheet) -> Iterator[Sandbox]:
     """The right answers; or else the reference, if it is a `def` of the rubric's own."""
     reference = exercise.reference
-    is_own = getattr(reference, "__module__", "").startswith("lib.rubrics.")
-    is_answer = is_own and not exercise.tensors and reference.__name__ != "<lambda>"
+    is_own = getattr(reference, "__module__", "").startswith(RUBRICS)
+    is_answer = (
+        is_own and not exercise.tensors and getattr(reference, "__name__", "").isidentifier()
+    )
     for answer in exercise.answers or ([reference] if reference and is_answer else []):
         function = exercise.function(answer)
         if program := find_program(function, exercise.name):
             yield Sandbox(program, Answer(function, sheet))
+
+
+def _needed(programs: list[Program]) -> list[int]:
+    """The places of the arguments whose values all the answers use."""
+    used = []
+    for program in programs:
+        tree = program.answer.tree
+        parameters = tree.args.args if isinstance(tree, ast.FunctionDef) else []
+        used.append({n for n, each in enumerate(parameters) if each.arg in program.names_used})
+    return sorted(set.intersection(*used))
 
 
 def _names(exercise: "Exercise", program: Program) -> dict[ast.AST, str]:
@@ -85,7 +99,7 @@ def _steps(sandboxes: list[Sandbox], cases: list[Case], names: dict[ast.AST, str
     numbers = 0
     for sandbox in sandboxes:
         for node, values in _steady_values(sandbox, cases):
-            key = np.float32([fingerprint(value) for value in values]).round(4).tobytes()
+            key = np.array([fingerprint(v) for v in values], np.float32).round(4).tobytes()
             is_added = is_part_of(sandbox.program, node, ast.Add, ast.Sub)
             if key not in steps:
                 size = sum(value.size for value in values)

@@ -17,7 +17,7 @@ def tables(rng: Generator, shapes: list[tuple[int, int]]) -> Iterator[Array]:
         table = -(rng.permutation(rows * stars).reshape(rows, stars) + 11) / 10
         table[np.arange(rows), rng.permutation(rows) % stars] = numbers(rng, rows, low=-0.9, high=0)
         # A density can exceed 1, so the largest log need not be the one nearest to 0.
-        yield table + 1.5 * (stars == 3)
+        yield table + 1.5 * (stars == 3) + 9.0 * (stars == 5) * (np.arange(rows) % 2)[:, None]
 
 
 def by_argmax(log_p: Array) -> Any:
@@ -65,30 +65,6 @@ assign = Exercise(
             "You pick the log that is nearest to 0. A density can exceed 1, so its log can be "
             "positive: pick the largest.",
             {"(log_p,": "(-abs(log_p),"},
-        ),
-        Mistake(
-            "picks-by-column",
-            "wrong-axis",
-            "You pick a photon for each star. Pick a star for each photon: one from each row.",
-            {"axis=1": "axis=0"},
-        ),
-        Mistake(
-            "returns-the-maximum",
-            "value-not-index",
-            "You return the largest log-density itself, not the number of its column.",
-            {"np.argmax": "np.max"},
-        ),
-        Mistake(
-            "assumes-two-stars",
-            "two-stars-only",
-            "You compare only the first two stars. There can be any number of columns.",
-            {"(log_p,": "(log_p[:, :2],"},
-        ),
-        Mistake(
-            "counts-from-1",
-            "off-by-one",
-            "You number the stars from 1. Number them as the columns are, from 0.",
-            {"return ": "return 1 + "},
         ),
         Mistake("leaves-log-space", "unstable", edits={"(log_p,": "(np.exp(log_p),"}),
     ),

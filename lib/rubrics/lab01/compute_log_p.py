@@ -95,16 +95,28 @@ compute_log_p = Exercise(
             "quadratic-memory",
             edits={ROW_SUMS: "np.diag(A @ np.linalg.inv(sigma) @ A.T)"},
         ),
-        Mistake("multiplies-terms", "terms-combined", edits={"c - 0.5 * q": "np.exp(c) * -q / 2"}),
+        Mistake(
+            "multiplies-terms",
+            "terms-combined",
+            "Your result is the normaliser times −q/2. The log of a product is a sum: the log of "
+            "the normaliser is added to −q/2.",
+            {"c - 0.5 * q": "np.exp(c) * -q / 2"},
+        ),
         Mistake("changes-its-input", "mutates-input", edits={"A = X - mean": "X -= mean; A = X"}),
         Mistake("calls-scipy", "banned-call", base=by_scipy),
         Mistake(
             "logs-to-base-10",
             "not-log",
-            "You take logs to base 10. A log-density uses the natural log, `np.log`.",
+            "Your result is the log of the density to base 10. A log-density uses the natural log.",
             {"c - 0.5 * q": "(c - 0.5 * q) / np.log(10)"},
         ),
     ),
+    steps={
+        "the 2π term": "-0.5 * len(sigma) * np.log(2 * np.pi)",
+        "the determinant term": "0.5 * log_det",
+        "the quadratic term": "0.5 * q",
+        "Σ⁻¹": "np.linalg.inv(sigma)",
+    },
     hints=(
         "Subtract the mean from all rows at once. Each q is then the dot product of a row of A "
         "with the same row of AΣ⁻¹.",

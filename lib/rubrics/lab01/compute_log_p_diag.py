@@ -64,12 +64,12 @@ compute_log_p_diag = Exercise(
     answers=(by_reciprocals, by_coordinates),
     mistakes=(
         Mistake("forgets-the-inverse", "quadratic-term", edits={"(1 / variances)": "variances"}),
-        Mistake("squares-variances", "quadratic-term", edits={"1 / variances": "variances**-2"}),
         Mistake(
-            "sums-the-columns",
-            "shape",
-            "You add up each column. A point is a row, so add along the other axis.",
-            {"(X - mean) ** 2 @ (1 / variances)": "((X - mean) ** 2 / variances).sum(axis=0)"},
+            "squares-variances",
+            "quadratic-term",
+            "Your quadratic term divides by the squares of the variances. They are σ², so they "
+            "are squares already.",
+            {"1 / variances": "variances**-2"},
         ),
         Mistake("changes-its-input", "mutates-input", edits={"q = (X - mean)": "X -= mean; q = X"}),
         Mistake("forgets-the-sum", "shape", edits={"@ (1 / variances)": "/ variances"}),
@@ -79,6 +79,10 @@ compute_log_p_diag = Exercise(
             edits={"(X - mean) ** 2 @ (": "np.array([(x - mean) ** 2 for x in X]) @ ("},
         ),
     ),
+    steps={
+        "the normaliser": "c",
+        "the quadratic term": "0.5 * q",
+    },
     hints=(
         "With a diagonal Σ the coordinates never mix: square, weigh each column, add up each row.",
         "With A = X − μ, qₙ is the sum over d of A[n, d]² / σ_d².",

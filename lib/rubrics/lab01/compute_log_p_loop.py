@@ -6,7 +6,7 @@ import numpy as np
 
 import lib
 from labkit.findings import Array
-from lib.rubrics.kit import Exercise, Marks, Mistake
+from lib.rubrics.kit import Exercise, Marks
 
 from .shared import (
     BANNED,
@@ -38,13 +38,13 @@ compute_log_p_loop = Exercise(
         NOT_LOG,
         NO_INVERSE,
         LOG_OF_DENSITY,
-        Mistake(
-            "returns-too-early",
-            "last-rows-missing",
-            "Only your first row is filled in. Is the `return` indented inside the loop?",
-            {"np.empty": "np.zeros", "    return log_p": "        return log_p"},
-        ),
     ),
+    steps={
+        "the 2π term": "-0.5 * len(sigma) * np.log(2 * np.pi)",
+        "the determinant term": "0.5 * np.linalg.slogdet(sigma)[1]",
+        "the quadratic term": "0.5 * a @ precision @ a",
+        "Σ⁻¹": "precision",
+    },
     hints=(
         "Do once whatever is the same for every row: c, and the inverse of Σ. Then loop.",
         "For each row x, let a = x − μ. Its log-density is c − aᵀΣ⁻¹a/2.",

@@ -50,18 +50,16 @@ log_normalizer = Exercise(
         Mistake(
             "takes-the-sign",
             "determinant-term",
-            "You have 1 where log|Σ| belongs. `np.linalg.slogdet` returns the sign first, and the"
-            " log second.",
+            "Your result has 1 where log|Σ| belongs. `np.linalg.slogdet` returns the sign first, "
+            "and the log second.",
             {"[1]": "[0]"},
         ),
-        Mistake(
-            "keeps-the-pair",
-            "shape",
-            "You return two numbers. `np.linalg.slogdet` gives a sign and a log; keep only the "
-            "log.",
-            {"np.linalg.slogdet(sigma)[1]": "np.array(np.linalg.slogdet(sigma))"},
-        ),
     ),
+    steps={
+        "the 2π term": "-0.5 * len(sigma) * np.log(2 * np.pi)",
+        "the determinant term": "0.5 * log_det",
+        "log|Σ|": "np.linalg.slogdet(sigma)[1]",
+    },
     hints=(
         "There are two terms: one counts the dimensions, and one measures the volume of Σ.",
         "c = −(D log 2π + log|Σ|)/2, and log|Σ| is twice the sum of the logs of the diagonal of "

@@ -49,11 +49,9 @@ def wide_covariances(rng: Generator) -> Iterator[Array]:
         yield round(scale, 4) * (np.eye(400) + (np.eye(400, k=1) + np.eye(400, k=-1)) / 4)
 
 
-DIMENSION_FIXED = Mistake("fixes-d-at-2", "two-pi-term", edits={"0.5 * len(sigma) * ": ""})
-ROOT_MISSING = Mistake("drops-the-root", "determinant-term", edits={"0.5 * log_det": "log_det"})
-WRONG_SIDE = Mistake(
-    "flips-the-determinant", "determinant-term", edits={"- 0.5 * log_det": "+ 0.5 * log_det"}
-)
+DIMENSION_FIXED = Mistake("fixes-d-at-2", "factor", edits={"0.5 * len(sigma) * ": ""})
+ROOT_MISSING = Mistake("drops-the-root", "factor", edits={"0.5 * log_det": "log_det"})
+WRONG_SIDE = Mistake("flips-the-determinant", "sign", edits={"- 0.5 * log_det": "+ 0.5 * log_det"})
 LOG_OF_DET = Mistake(
     "logs-the-determinant",
     "unstable",
@@ -71,10 +69,14 @@ def row_by_row(X: Array, mean: Array, sigma: Array) -> Any:
     return log_p
 
 
-NOT_LOG = Mistake("forgets-the-log", "not-log", edits={"return log_p": "return np.exp(log_p)"})
+NOT_LOG = Mistake(
+    "forgets-the-log",
+    "not-log",
+    "You return the density, not its log. A density underflows to 0 far from the mean, which is "
+    "why we work with logs.",
+    {"return log_p": "return np.exp(log_p)"},
+)
 LOG_OF_DENSITY = Mistake(
     "logs-the-density", "unstable", edits={"return log_p": "return np.log(np.exp(log_p))"}
 )
-NO_INVERSE = Mistake(
-    "forgets-the-inverse", "quadratic-term", edits={"np.linalg.inv(sigma)": "sigma"}
-)
+NO_INVERSE = Mistake("forgets-the-inverse", "inverse", edits={"np.linalg.inv(sigma)": "sigma"})

@@ -54,15 +54,9 @@ cov_from_eigen = Exercise(
         Mistake(
             "turns-clockwise",
             "mirrored",
-            "Your matrix is tilted clockwise, not anticlockwise. The directions belong in the "
-            "columns of U, and the transpose belongs on the right.",
+            "Your matrix is tilted clockwise, not anticlockwise. The directions of the axes are "
+            "the columns of U, not its rows.",
             {"[[cos, -sin], [sin, cos]]": "[[cos, sin], [-sin, cos]]"},
-        ),
-        Mistake(
-            "drops-the-minus",
-            "not-perpendicular",
-            "Your two directions are not at right angles: one sine in U needs a minus sign.",
-            {"-sin": "sin"},
         ),
         Mistake(
             "takes-the-roots",
@@ -78,49 +72,12 @@ cov_from_eigen = Exercise(
             {"(eigenvalues)": "(eigenvalues**2)"},
         ),
         Mistake(
-            "swaps-the-eigenvalues",
-            "axis-order",
-            "Your two variances have changed places. At angle 0, the first eigenvalue lies along "
-            "the first axis.",
-            {"(eigenvalues)": "(eigenvalues.flip(0))"},
-        ),
-        Mistake(
-            "rotates-first",
-            "no-rotation",
-            "The angle has no effect on your matrix. Keep diag(λ) between U and its transpose; "
-            "side by side, those two cancel.",
-            {"U @ torch.diag(eigenvalues) @ U.T": "torch.diag(eigenvalues) @ U @ U.T"},
-        ),
-        Mistake(
             "sorts-the-eigenvalues",
             "axis-order",
             "You give the angle to the larger eigenvalue. It belongs to the first, large or small.",
             {"(eigenvalues)": "(eigenvalues.sort(descending=True).values)"},
         ),
-        Mistake(
-            "forgets-the-transpose",
-            "transpose-missing",
-            "Your product turns twice the same way. One U in it must be transposed.",
-            {"U.T": "U"},
-        ),
-        Mistake(
-            "rotates-on-one-side",
-            "transpose-missing",
-            "Your product has U on the left only. A covariance also needs Uᵀ on the right.",
-            {" @ U.T": ""},
-        ),
-        Mistake(
-            "multiplies-entrywise",
-            "entrywise-product",
-            "You multiply the matrices entry by entry, with `*`. The matrix product is `@`.",
-            {"U @ torch": "U * torch", "@ U.T": "* U.T"},
-        ),
-        Mistake(
-            "converts-from-degrees",
-            "degrees",
-            "You treat the angle as degrees. It is in radians already.",
-            {"    cos, sin =": "    angle = angle.deg2rad()\n    cos, sin ="},
-        ),
+        Mistake("rotates-on-one-side", "transpose-missing", edits={" @ U.T": ""}),
     ),
     hints=(
         "Build the rotation U first. Its columns are where the two coordinate axes end up.",

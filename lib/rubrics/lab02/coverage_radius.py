@@ -12,9 +12,7 @@ from labkit.findings import Array, Finding
 from lib.rubrics.kit import Call, Exercise, Marks, Mistake
 
 ONE_AT_A_TIME = Finding(
-    "one-at-a-time",
-    "Your function is right for one probability, but not for a tensor of them. Use torch's "
-    "functions, which act on every entry, and not those of `math`.",
+    "one-at-a-time", "Your function is right for one probability, but not for a tensor of them."
 )
 
 
@@ -63,29 +61,12 @@ coverage_radius = Exercise(
             "can stray in two directions, so the radius must be larger.",
             base=by_one_dimensional_rule,
         ),
-        Mistake(
-            "returns-the-square",
-            "squared-radius",
-            "You return the square of the radius. Take its root.",
-            {"torch.sqrt": ""},
-        ),
+        Mistake("returns-the-square", "squared-radius", edits={"torch.sqrt": ""}),
         Mistake(
             "covers-the-tail",
             "tail-probability",
             "Your radius leaves the given probability outside the ellipse. It should lie inside.",
             {"1 - probability": "probability"},
-        ),
-        Mistake(
-            "drops-the-2",
-            "factor-missing",
-            "You lose a factor 2: the exponent is −r²/2, not −r².",
-            {"-2 *": "-"},
-        ),
-        Mistake(
-            "logs-to-base-10",
-            "wrong-base",
-            "You take logs to base 10. The natural log, `torch.log`, is what undoes exp.",
-            {"torch.log": "torch.log10"},
         ),
         Mistake(
             "returns-the-coverage",

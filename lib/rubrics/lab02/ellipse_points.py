@@ -72,30 +72,11 @@ ellipse_points = Exercise(
             {"torch.linalg.eigh(cov)": "cov.diag(), torch.eye(2)"},
         ),
         Mistake(
-            "doubles-the-axes",
-            "axis-lengths",
-            "Your ellipse is twice as large as it should be. √λ runs from the centre to the edge.",
-            {"eigenvalues.sqrt()": "2 * eigenvalues.sqrt()"},
-        ),
-        Mistake(
-            "swaps-the-axes",
-            "axis-order",
-            "Your long and short axes have changed places. Eigenvalue i goes with column i of U.",
-            {"U.T": "U.flip(1).T"},
-        ),
-        Mistake(
             "rotates-first",
             "no-rotation",
-            "Your ellipse has the right size, but is never turned. Stretch first, then rotate.",
+            "Your ellipse has the right size, but its axes lie along the coordinates. A rotation "
+            "leaves a circle as it is, so it has to come after the stretch.",
             {" @ U.T": ""},
-        ),
-        Mistake(
-            "turns-clockwise",
-            "mirrored",
-            "Your ellipse leans the wrong way, as in a mirror. Eigenvectors are the columns of U, "
-            "not its rows; and points in rows need the transpose of a rotation.",
-            {"1j * tilt": "-1j * tilt"},
-            base=by_tilt,
         ),
         Mistake(
             "transposes-the-factor",
@@ -104,40 +85,9 @@ ellipse_points = Exercise(
             "need the transpose of L.",
             {"eigenvalues.sqrt()": "1", "U.T": "torch.linalg.cholesky(cov)"},
         ),
-        Mistake(
-            "forgets-the-mean",
-            "centre",
-            "Your ellipse is centred on the origin. Shift it by the mean.",
-            {"mean + ": ""},
-        ),
-        Mistake(
-            "scales-the-mean",
-            "centre",
-            "The radius scales your mean too, and moves the centre. Shift last.",
-            {"mean + ": "radius * mean + "},
-        ),
-        Mistake(
-            "ignores-the-radius",
-            "radius",
-            "Your ellipse stays at distance 1, whatever the radius.",
-            {"radius * torch": "torch"},
-        ),
-        Mistake(
-            "squares-the-radius",
-            "radius",
-            "Your ellipse grows as the square of the radius. Doubling the radius must double its "
-            "axes.",
-            {"radius * torch": "radius**2 * torch"},
-        ),
-        Mistake(
-            "roots-the-radius",
-            "radius",
-            "Your ellipse grows as the root of the radius. Doubling the radius must double its "
-            "axes, and so multiply Σ by 4.",
-            {"radius * torch": "radius**0.5 * torch"},
-        ),
+        Mistake("forgets-the-mean", "centre", edits={"mean + ": ""}),
+        Mistake("ignores-the-radius", "radius", edits={"radius * torch": "torch"}),
         Mistake("draws-half", "outline", edits={"2 * math.pi": "math.pi"}),
-        Mistake("stacks-in-rows", "shape", edits={"return ": "return (", "U.T": "U.T).T"}),
     ),
     hints=(
         "Start with points on a circle, and treat them just as you treated the noise.",

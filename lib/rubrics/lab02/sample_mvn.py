@@ -20,9 +20,8 @@ DRAWS = 3000
 
 TWO_DIMENSIONS_ONLY = Finding(
     "two-dimensions-only",
-    "Your draws are right in two dimensions, but not in three. Take D from the arguments, and "
-    "check that you use the columns of U as eigenvectors: a 2×2 U can equal its own transpose, "
-    "and hide that slip.",
+    "Your draws are right in two dimensions, but not in three, where a fixed size or a "
+    "transposed U can no longer hide.",
 )
 ONE_DRAW = Finding("same-draws", "All your rows are the same. Each draw needs noise of its own.")
 
@@ -109,70 +108,31 @@ sample_mvn = Exercise(
         Mistake(
             "transposes-the-factor",
             "transposed-factor",
-            "Your draws have covariance LᵀL, not LLᵀ. A column z becomes Lz, so a row of noise "
-            "needs the transpose of L.",
+            "With L the Cholesky factor, your draws have covariance LᵀL, not LLᵀ. A column z "
+            "becomes Lz, so noise in rows needs the transpose of L.",
             {"factor.T": "factor"},
         ),
         Mistake(
             "rotates-first",
             "no-rotation",
-            "Your cloud is stretched by √λ but never turned. Stretch first and rotate second; for "
-            "points in rows, that puts the transpose of U last.",
-            {"U @ torch.diag(eigenvalues.sqrt())": "torch.diag(eigenvalues.sqrt()) @ U"},
+            edits={"U @ torch.diag(eigenvalues.sqrt())": "torch.diag(eigenvalues.sqrt()) @ U"},
             base=by_eigenvectors,
         ),
         Mistake(
             "forgets-the-roots",
             "axis-lengths",
-            "You stretch by the variances, so your draws have covariance Σ². Stretch by their "
-            "square roots.",
+            "Your draws have covariance Σ², not Σ. Stretching by a factor multiplies a variance "
+            "by its square, so the stretch has to be a square root.",
             {FACTOR: "cov"},
         ),
         Mistake(
             "ignores-correlation",
             "diagonal-only",
-            "Each coordinate has the right variance, but they are uncorrelated. You need the whole "
-            "of Σ, not only its diagonal.",
+            "Each coordinate has the right variance, but they are uncorrelated. The correlations "
+            "come from the entries of Σ off its diagonal.",
             {FACTOR: "cov.diag().sqrt().diag()"},
         ),
-        Mistake(
-            "never-stretches",
-            "no-stretch",
-            "Your draws have variance 1 in every direction. Stretch the noise by the roots of the "
-            "eigenvalues.",
-            {"Z @ factor.T": "Z"},
-        ),
-        Mistake(
-            "roots-each-entry",
-            "entrywise-root",
-            "You take the square root of Σ entry by entry. That is no factor of Σ unless Σ is "
-            "diagonal.",
-            {FACTOR: "cov.sqrt()"},
-        ),
-        Mistake(
-            "forgets-the-mean",
-            "centre",
-            "Your draws are centred on the origin. Shift them by the mean.",
-            {"mean + ": ""},
-        ),
-        Mistake(
-            "shifts-first",
-            "centre",
-            "You add the mean to the noise, so it gets stretched too. Shift last.",
-            {"mean + Z": "(mean + Z)"},
-        ),
-        Mistake(
-            "draws-uniform-noise",
-            "uniform-noise",
-            "Your noise is uniform on [0, 1), as from `torch.rand`. Normal noise is `torch.randn`.",
-            {"randn": "rand"},
-        ),
-        Mistake(
-            "shares-the-noise",
-            "shared-noise",
-            "Your draws lie on a line: the coordinates share their noise. Each needs its own.",
-            {"len(mean))": "1).expand(n, len(mean))"},
-        ),
+        Mistake("forgets-the-mean", "centre", edits={"mean + ": ""}),
         Mistake("fixes-d-at-2", "two-dimensions-only", edits={"len(mean)": "2"}),
         Mistake(
             "reads-rows", "two-dimensions-only", edits={"(U @": "(U.T @"}, base=by_eigenvectors

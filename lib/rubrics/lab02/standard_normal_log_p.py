@@ -53,34 +53,14 @@ standard_normal_log_p = Exercise(
     answers=(by_squared_length, by_coordinates),
     mistakes=(
         Mistake(
-            "forgets-the-log",
-            "not-log",
-            "You return the density, not its log.",
-            {"return ": "return torch.exp(", "q\n": "q)\n"},
+            "forgets-the-log", "not-log", edits={"return ": "return torch.exp(", "q\n": "q)\n"}
         ),
         Mistake(
             "fixes-d-at-2",
             "two-pi-term",
-            "Your 2π term is right only when D = 2. Take D from the shape of `Z`.",
+            "Your 2π term is right only when D = 2. Each of the D coordinates brings a factor of "
+            "its own.",
             {"Z.shape[1]": "2"},
-        ),
-        Mistake(
-            "counts-2-pi-once",
-            "two-pi-term",
-            "Your 2π term is right only when D = 1. Each coordinate brings one of its own.",
-            {"Z.shape[1]": "1"},
-        ),
-        Mistake(
-            "counts-rows-for-d",
-            "two-pi-term",
-            "Your 2π term counts the points, N. It should count the coordinates, D.",
-            {"Z.shape[1]": "len(Z)"},
-        ),
-        Mistake(
-            "doubles-the-constant",
-            "two-pi-term",
-            "Your 2π term lacks its factor ½: the power of 2π is D/2, not D.",
-            {"Z.shape[1]": "2 * Z.shape[1]"},
         ),
         Mistake(
             "drops-the-constant",
@@ -88,40 +68,13 @@ standard_normal_log_p = Exercise(
             "The 2π term is missing, so your density does not integrate to 1.",
             {"Z.shape[1]": "0"},
         ),
-        Mistake(
-            "drops-the-half",
-            "quadratic-term",
-            "Your squared length lacks its factor ½.",
-            {"- 0.5 *": "-"},
-        ),
-        Mistake(
-            "adds-the-squares",
-            "quadratic-term",
-            "Your squared length has the wrong sign: the density must fall away from the origin.",
-            {"- 0.5 *": "+ 0.5 *"},
-        ),
-        Mistake(
-            "forgets-to-square",
-            "quadratic-term",
-            "You use the length of each row, where the density needs its square.",
-            {"(Z**2).sum": "Z.norm"},
-        ),
-        Mistake(
-            "squares-the-sum",
-            "quadratic-term",
-            "You add up each row and then square. Square the entries first.",
-            {"(Z**2).sum(dim=1)": "Z.sum(dim=1) ** 2"},
-        ),
-        Mistake(
-            "sums-the-columns",
-            "wrong-axis",
-            "You add up each column. A point is a row, so add along the other axis.",
-            {"dim=1": "dim=0"},
-        ),
-        Mistake("forgets-the-sum", "shape", edits={".sum(dim=1)": ""}),
         Mistake("logs-the-density", "unstable", edits={"c - 0.5 * q": "(c - 0.5 * q).exp().log()"}),
         Mistake("calls-torch", "banned-call", base=by_torch),
     ),
+    steps={
+        "the 2π term": "c",
+        "the quadratic term": "0.5 * q",
+    },
     hints=(
         "The coordinates are independent, so their log-densities add up along each row.",
         "For a row z with D entries, log p = −(D log 2π + z₁² + … + z_D²)/2.",

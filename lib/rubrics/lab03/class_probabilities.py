@@ -48,7 +48,6 @@ def by_bayes_rule(log_p: Array, priors: Array) -> Any:
     return joint / joint.sum(axis=1, keepdims=True)
 
 
-ROW_SUMS = "weights.sum(axis=1, keepdims=True)"
 ROW_MAXIMA = " - scores.max(axis=1, keepdims=True)"
 
 class_probabilities = Exercise(
@@ -84,12 +83,6 @@ class_probabilities = Exercise(
             {"+ np.log(priors)": "* priors"},
         ),
         Mistake(
-            "forgets-to-normalise",
-            "not-normalised",
-            "Your rows do not add up to 1. Divide each by its sum.",
-            {f" / {ROW_SUMS}": ""},
-        ),
-        Mistake(
             "returns-the-numerator",
             "not-normalised",
             "You return the prior times the density, which is only the top of Bayes' rule. Divide "
@@ -100,43 +93,10 @@ class_probabilities = Exercise(
         Mistake(
             "weighs-too-late",
             "not-normalised",
-            "You apply the priors after dividing, so your rows do not add up to 1. The priors "
-            "belong in the sum below the line too.",
+            "Your result is each prior times a probability that was normalised without the "
+            "priors, so your rows do not add up to 1. The priors belong in the sum below the line"
+            " too.",
             {"joint.sum": "np.exp(log_p).sum"},
-            base=by_bayes_rule,
-        ),
-        Mistake(
-            "normalises-columns",
-            "wrong-axis",
-            "Your columns add up to 1. It is each row, one bird's probabilities, that must.",
-            {"axis=1": "axis=0"},
-            base=by_bayes_rule,
-        ),
-        Mistake(
-            "normalises-everything",
-            "wrong-axis",
-            "Your whole table adds up to 1. Each row must do so by itself.",
-            {"axis=1, keepdims=True": ""},
-            base=by_bayes_rule,
-        ),
-        Mistake(
-            "shifts-by-column",
-            "wrong-axis",
-            "You subtract each column's largest score, which changes the odds between species. "
-            "Subtract each row's.",
-            {"max(axis=1": "max(axis=0"},
-        ),
-        Mistake(
-            "divides-by-the-total",
-            "wrong-axis",
-            "You divide by the sum of the whole table. Divide each row by its own sum.",
-            {"weights.sum(axis=1, keepdims=True)": "weights.sum()"},
-        ),
-        Mistake(
-            "divides-the-logs",
-            "not-exponentiated",
-            "You divide logs by their sum. Bayes' rule needs densities, so exponentiate first.",
-            {"np.exp(log_p)": "log_p"},
             base=by_bayes_rule,
         ),
         Mistake(
@@ -145,15 +105,12 @@ class_probabilities = Exercise(
             "You divide the scores by their sum, but they are logs. Exponentiate first.",
             {f"np.exp(scores{ROW_MAXIMA})": "scores"},
         ),
-        Mistake(
-            "stays-in-logs",
-            "not-exponentiated",
-            "You return the logs of the probabilities. Return the probabilities themselves.",
-            {"return ": "return np.log(", ROW_SUMS: f"{ROW_SUMS})"},
-        ),
         Mistake("leaves-log-space", "unstable", base=by_bayes_rule),
         Mistake("shifts-all-rows-alike", "unstable", edits={ROW_MAXIMA: " - scores.max()"}),
     ),
+    steps={
+        "the log of the priors": "np.log(priors)",
+    },
     hints=(
         "Work in logs until the largest entry of each row is 0. Only then is it safe to leave.",
         "With sₖ = log pₖ + log πₖ and m the largest sₖ of the row, the probability of k is "

@@ -11,7 +11,7 @@ import lib
 from labkit.findings import Array
 from lib.rubrics.kit import Call, Exercise, Marks, Mistake
 
-from .shared import ASCENDING, IN_ANY_ORDER, SWAPPED, choices
+from .shared import ASCENDING, IN_ANY_ORDER, choices
 
 
 def observations(rng: Generator, picks: list[tuple[list[int], int]]) -> Iterator[Call]:
@@ -64,36 +64,10 @@ condition = Exercise(
             {"(values - mean[indices])": "values"},
         ),
         Mistake(
-            "shifts-backwards",
-            "shift-sign",
-            "Your mean moves the wrong way. With a positive correlation, a large observed value "
-            "must raise it.",
-            {"+ weights": "- weights"},
-        ),
-        Mistake(
             "keeps-the-mean",
             "not-shifted",
             "Your mean is the marginal one. It must move with the observed values.",
             {" + weights @ (values - mean[indices])": ""},
-        ),
-        Mistake(
-            "returns-the-shift",
-            "mean-missing",
-            "You return only the change in the mean. Add it to the mean that you had before.",
-            {"mean[rest] + ": ""},
-        ),
-        Mistake(
-            "forgets-the-inverse",
-            "inverse",
-            "You multiply by the covariance of the observed coordinates. You need its inverse.",
-            {"np.linalg.inv(seen)": "seen"},
-        ),
-        Mistake(
-            "leaves-the-inverse-out",
-            "inverse",
-            "Your weights are the cross-covariance alone. Multiply it by the inverse of the "
-            "observed block.",
-            {" @ np.linalg.inv(seen)": ""},
         ),
         Mistake(
             "divides-by-variances",
@@ -101,13 +75,6 @@ condition = Exercise(
             "You divide by the observed variances alone, which is right only if the observed "
             "coordinates are uncorrelated. Invert their whole block.",
             {"@ np.linalg.inv(seen)": "/ seen.diagonal()"},
-        ),
-        Mistake(
-            "inverts-each-entry",
-            "inverse",
-            "You invert the observed block entry by entry, which is right only when it is 1×1. "
-            "Use the matrix inverse.",
-            {"np.linalg.inv(seen)": "(1 / seen)"},
         ),
         Mistake(
             "inverts-before-cutting",
@@ -123,13 +90,6 @@ condition = Exercise(
             {" - weights @ cross.T": ""},
         ),
         Mistake(
-            "returns-the-explained",
-            "not-shrunk",
-            "You return the part of the covariance that the observation explains. Return what is "
-            "left when it is subtracted.",
-            {"cov[np.ix_(rest, rest)] - ": ""},
-        ),
-        Mistake(
             "grows-the-covariance",
             "not-shrunk",
             "You add the explained part to the covariance. Learning something must shrink it.",
@@ -138,11 +98,16 @@ condition = Exercise(
         Mistake(
             "sorts-the-indices",
             "order",
-            "You read `values` as if `indices` were sorted. `values[i]` belongs to `indices[i]`.",
-            {"    rest = ": "    indices = np.sort(indices)\n    rest = "},
+            edits={"    rest = ": "    indices = np.sort(indices)\n    rest = "},
         ),
-        SWAPPED,
     ),
+    steps={
+        "the marginal mean": "mean[rest]",
+        "the observed coordinates' mean": "mean[indices]",
+        "the shift": "weights @ (values - mean[indices])",
+        "the marginal covariance": "cov[np.ix_(rest, rest)]",
+        "the explained part": "weights @ cross.T",
+    },
     hints=(
         "Find the coordinates that were not observed. Then cut out the blocks, and name each one.",
         "With a the rest and b the observed, W = Σ_ab Σ_bb⁻¹. The mean is μ_a + W(x_b − μ_b), and "

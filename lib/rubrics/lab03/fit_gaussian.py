@@ -11,8 +11,6 @@ import lib
 from labkit.findings import Array
 from lib.rubrics.kit import Call, Exercise, Marks, Mistake, numbers
 
-from .shared import SWAPPED
-
 
 def tables(rng: Generator, shapes: list[tuple[int, int]]) -> Iterator[Call]:
     for rows, size in shapes:
@@ -63,63 +61,18 @@ fit_gaussian = Exercise(
             {"/ len(X)": "/ (len(X) - 1)"},
         ),
         Mistake(
-            "divides-by-d",
-            "divisor",
-            "Your covariance divides by the number of columns, D. Divide by the number of rows, N.",
-            {"/ len(X)": "/ X.shape[1]"},
-        ),
-        Mistake(
-            "forgets-to-divide",
-            "divisor",
-            "You add up the outer products, but do not average them. Divide by N.",
-            {" / len(X)": ""},
-        ),
-        Mistake(
             "forgets-to-centre",
             "not-centred",
             "Your covariance is measured about the origin. Subtract the mean from the rows first.",
             {"X - mean": "X"},
         ),
         Mistake(
-            "pairs-the-rows",
-            "transposed-product",
-            "Your covariance is N×N: it pairs birds with birds. Move the transpose, so that it "
-            "pairs measurements with measurements.",
-            {"A.T @ A": "A @ A.T"},
-        ),
-        Mistake(
             "takes-inner-products",
             "inner-product",
-            "You average inner products, which are numbers. `.T` does nothing to a 1-D array; "
-            "`np.outer` gives the D×D outer product.",
+            "Your covariance is an average of inner products, which are numbers. It needs outer "
+            "products, which are D×D; `.T` does nothing to a 1-D array.",
             {"A.T @ A": "sum(a @ a for a in A)"},
         ),
-        Mistake(
-            "keeps-the-diagonal",
-            "diagonal-only",
-            "Your covariance has the variances, but zeros elsewhere, so it ignores correlation.",
-            {"A.T @ A": "np.diag((A**2).sum(0))"},
-        ),
-        Mistake(
-            "returns-variances",
-            "diagonal-only",
-            "You return only the D variances. The covariance is a D×D matrix, with an entry for "
-            "every pair of measurements.",
-            {"A.T @ A": "(A**2).sum(0)"},
-        ),
-        Mistake(
-            "averages-everything",
-            "wrong-axis",
-            "You average all the entries of `X` together. Each column needs a mean of its own.",
-            {"axis=0": ""},
-        ),
-        Mistake(
-            "averages-each-row",
-            "wrong-axis",
-            "You average along each row. A measurement is a column, so average down the columns.",
-            {"axis=0": "axis=1, keepdims=True"},
-        ),
-        SWAPPED,
         Mistake("changes-its-input", "mutates-input", edits={"A = X - mean": "X -= mean; A = X"}),
         Mistake("calls-numpy", "banned-call", base=by_numpy),
     ),

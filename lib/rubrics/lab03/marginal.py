@@ -9,7 +9,7 @@ import lib
 from labkit.findings import Array
 from lib.rubrics.kit import Exercise, Marks, Mistake
 
-from .shared import ASCENDING, IN_ANY_ORDER, SWAPPED, choices
+from .shared import ASCENDING, IN_ANY_ORDER, choices
 
 
 def by_block(indices: Array, mean: Array, cov: Array) -> Any:
@@ -44,21 +44,9 @@ marginal = Exercise(
         Mistake(
             "pairs-the-indices",
             "diagonal-only",
-            "You return only the variances. `cov[indices, indices]` pairs the two lists up, entry "
-            "by entry; you need every chosen row with every chosen column.",
+            "You return only the variances. Indexing with two lists pairs them up, entry by "
+            "entry; you need every chosen row with every chosen column.",
             {BLOCK: "cov[indices, indices]"},
-        ),
-        Mistake(
-            "picks-rows-only",
-            "rows-only",
-            "You pick the rows of the covariance, but keep all its columns. Pick both.",
-            {BLOCK: "cov[indices]"},
-        ),
-        Mistake(
-            "slices-the-corner",
-            "leading-block",
-            "You take the top left corner of the covariance, whichever coordinates are chosen.",
-            {BLOCK: "cov[: len(indices), : len(indices)]"},
         ),
         Mistake(
             "cuts-the-precision",
@@ -76,10 +64,8 @@ marginal = Exercise(
         Mistake(
             "sorts-the-indices",
             "order",
-            "You return the coordinates in ascending order. Keep the order of `indices`.",
-            {FIRST_LINE: f"    indices = np.sort(indices)\n{FIRST_LINE}"},
+            edits={FIRST_LINE: f"    indices = np.sort(indices)\n{FIRST_LINE}"},
         ),
-        SWAPPED,
     ),
     hints=(
         "There is nothing to compute. Keep the entries that concern the chosen coordinates.",

@@ -5,15 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from lib.rubrics.kit import Call, Mistake, covariance
-
-SWAPPED = Mistake(
-    "swaps-the-results",
-    "swapped-results",
-    "You return the covariance first. Return the mean, and then the covariance.",
-    {"return mean, cov": "return cov, mean"},
-)
-
+from lib.rubrics.kit import Call, covariance
 
 # Choices of coordinates, with the dimension. None is a leading block or every other coordinate.
 ASCENDING = [([0, 2], 3), ([1, 4], 5), ([0, 1, 3], 5)]

@@ -55,45 +55,13 @@ precision_posterior = Exercise(
             {UPDATE: "scale + scatter"},
         ),
         Mistake(
-            "forgets-to-invert-back",
-            "inverse-scale",
-            "You return the inverse of the new scale. Invert the sum once more.",
-            {UPDATE: "torch.linalg.inv(scale) + scatter"},
-        ),
-        Mistake(
-            "inverts-the-scale",
-            "prior-not-inverted",
-            "You invert S₀ plus the scatter. It is S₀⁻¹ that the scatter adds to.",
-            {"torch.linalg.inv(scale)": "scale"},
-        ),
-        Mistake(
             "inverts-term-by-term",
             "inverse-of-a-sum",
             "You invert the two terms separately. The inverse of a sum is not the sum of the "
             "inverses: add first.",
             {UPDATE: "scale + torch.linalg.inv(scatter)"},
         ),
-        Mistake(
-            "takes-reciprocals",
-            "entrywise-inverse",
-            "You take the reciprocal of each entry, as `1 / M` and `M ** -1` do. The inverse of a "
-            "matrix is `torch.linalg.inv`.",
-            {UPDATE: "1 / (1 / scale + scatter)"},
-        ),
         Mistake("centres-on-the-average", "wrong-centre", OWN_MEAN, {"- mean": "- X.mean(0)"}),
-        Mistake(
-            "divides-by-n",
-            "averaged",
-            "You add the scatter divided by N. Add the whole sum, so that more data count for "
-            "more.",
-            {"A.T @ A": "A.T @ A / len(X)"},
-        ),
-        Mistake(
-            "keeps-the-old-df",
-            "degrees-of-freedom",
-            "You return the prior's ν unchanged. It grows with the data.",
-            {"df + len(X)": "df"},
-        ),
         Mistake(
             "counts-half",
             "degrees-of-freedom",
@@ -106,19 +74,13 @@ precision_posterior = Exercise(
             "You add N − 1 to ν. The mean is known, so every point counts.",
             {"df + len(X)": "df + len(X) - 1"},
         ),
-        Mistake(
-            "counts-the-columns",
-            "degrees-of-freedom",
-            "You add the number of columns to ν. Add the number of points, which are the rows.",
-            {"df + len(X)": "df + X.shape[1]"},
-        ),
-        Mistake(
-            "swaps-the-results",
-            "order",
-            "You return the scale first. Return the degrees of freedom, then the scale.",
-            {"new_df, new_scale": "new_scale, new_df"},
-        ),
     ),
+    steps={
+        "the prior's ν": "df",
+        "the number of points": "len(X)",
+        "the prior's inverse scale": "torch.linalg.inv(scale)",
+        "the scatter": "scatter",
+    },
     hints=(
         "The data bring a count and a scatter. Each adds to something that the prior has.",
         "ν_N = ν₀ + N, and the inverse of S_N is the inverse of S₀ plus the scatter.",

@@ -16,8 +16,8 @@ from .shared import BANNED
 
 WHOLE_ONLY = Finding(
     "whole-df-only",
-    "Your sampler works when ν is a whole number, but not in between. Bartlett's construction "
-    "needs no rounding: a chi-squared can have any positive degrees of freedom.",
+    "Your sampler works when ν is a whole number, but not in between. A chi-squared can have any "
+    "positive degrees of freedom.",
 )
 
 
@@ -72,13 +72,7 @@ sample_wishart = Exercise(
     },
     answers=(by_bartlett, by_numpy_and_a_symmetric_root),
     mistakes=(
-        Mistake(
-            "transposes-the-factor",
-            "transposed-factor",
-            "Your draws average νLᵀL, not νLLᵀ = νS. The Cholesky factor of the scale is "
-            "transposed, or stands on the wrong side.",
-            {FACTOR: f"{FACTOR}.T"},
-        ),
+        Mistake("transposes-the-factor", "transposed-factor", edits={FACTOR: f"{FACTOR}.T"}),
         Mistake(
             "inverts-the-scale",
             "inverse-scale",
@@ -86,97 +80,7 @@ sample_wishart = Exercise(
             "needs the factor of S itself.",
             {FACTOR: "torch.linalg.cholesky(scale.inverse())"},
         ),
-        Mistake(
-            "skips-the-cholesky",
-            "scale-for-factor",
-            "Your draws average νS², not νS. You multiply by the scale where its Cholesky factor "
-            "belongs.",
-            {FACTOR: "scale"},
-        ),
-        Mistake(
-            "ignores-the-scale",
-            "scale-missing",
-            "Your draws average νI, whatever the scale. Multiply by its Cholesky factor.",
-            {f"{FACTOR} @ ": ""},
-        ),
-        Mistake(
-            "starts-one-df-low",
-            "degrees-of-freedom",
-            "Your draws have ν − 1 degrees of freedom. The first chi-squared has all ν; only "
-            "the later ones have fewer.",
-            {"df - torch": "df - 1 - torch"},
-        ),
-        Mistake(
-            "starts-one-df-high",
-            "degrees-of-freedom",
-            "Your draws have ν + 1 degrees of freedom. Python counts from 0, so row i takes a "
-            "chi-squared with ν − i.",
-            {"df - torch": "df + 1 - torch"},
-        ),
-        Mistake(
-            "keeps-df-constant",
-            "degrees-of-freedom",
-            "Every chi-squared on your diagonal has ν degrees of freedom. They must fall by one "
-            "from each row to the next.",
-            {"torch.arange(D)": "torch.zeros(D)"},
-        ),
-        Mistake(
-            "forgets-the-root",
-            "root-missing",
-            "You put the chi-squared draws themselves on the diagonal of B. It takes their "
-            "square roots.",
-            {"squares.sqrt()": "squares"},
-        ),
-        Mistake(
-            "fills-the-upper-triangle",
-            "wrong-triangle",
-            "Your draws match BᵀB in place of BBᵀ. Put the normal draws below the diagonal, and "
-            "the transpose on the right.",
-            {"tril(-1)": "triu(1)"},
-        ),
-        Mistake(
-            "keeps-noise-on-the-diagonal",
-            "wrong-triangle",
-            "The diagonal of your B has normal noise added to it. `tril` keeps the diagonal "
-            "unless you give it the offset -1.",
-            {"tril(-1)": "tril()"},
-        ),
-        Mistake(
-            "draws-uniform-noise",
-            "uniform-noise",
-            "The noise below your diagonal is uniform. `torch.randn`, with an n, draws normals.",
-            {"torch.randn": "torch.rand"},
-        ),
-        Mistake(
-            "keeps-both-triangles",
-            "wrong-triangle",
-            "Your B has noise in every entry. Keep only the noise below the diagonal.",
-            {".tril(-1)": ""},
-        ),
-        Mistake(
-            "transposes-the-product",
-            "product-order",
-            "You return (LB)ᵀ(LB). The transpose belongs on the right.",
-            {"root @ root.mT": "root.mT @ root"},
-        ),
-        Mistake(
-            "multiplies-entrywise",
-            "entrywise-product",
-            "You multiply LB by its transpose entry by entry, with `*`. The matrix product is `@`.",
-            {"root @ root.mT": "root * root.mT"},
-        ),
-        Mistake(
-            "scales-on-the-right",
-            "product-order",
-            "You multiply B by L on the right. The scale comes in on the left: LB.",
-            {f"{FACTOR} @ B": f"B @ {FACTOR}"},
-        ),
-        Mistake(
-            "divides-by-df",
-            "averaged",
-            "Your draws average S, not νS. A Wishart draw is a sum, so do not divide by ν.",
-            {"root.mT": "root.mT / df"},
-        ),
+        Mistake("starts-one-df-low", "degrees-of-freedom", edits={"df - torch": "df - 1 - torch"}),
         Mistake("returns-the-factor", "not-symmetric", edits={"root @ root.mT": "root"}),
         Mistake("rounds-df-down", "whole-df-only", base=by_sums_of_outer_products),
         Mistake("calls-torch", "banned-call", base=by_torch),

@@ -38,12 +38,6 @@ scatter_matrix = Exercise(
     mistakes=(
         Mistake("centres-on-the-average", "wrong-centre", OWN_MEAN, {"- mean": "- X.mean(0)"}),
         Mistake(
-            "forgets-the-mean",
-            "wrong-centre",
-            "You measure the points from the origin. Subtract the mean first.",
-            {"X - mean": "X"},
-        ),
-        Mistake(
             "expands-the-square",
             "wrong-centre",
             "You compute XᵀX − Nμμᵀ, which is the scatter only if μ is the average of the points. "
@@ -55,26 +49,6 @@ scatter_matrix = Exercise(
             "averaged",
             "You divide by N. The scatter is a sum, and grows with the number of points.",
             {"return ": "return 1 / len(X) * "},
-        ),
-        Mistake(
-            "divides-by-n-less-1",
-            "averaged",
-            "You divide by N − 1, as a sample covariance does. The scatter is a plain sum.",
-            {"return ": "return 1 / torch.tensor(len(X) - 1) * "},
-        ),
-        Mistake(
-            "pairs-the-points",
-            "shape",
-            "Your matrix is N×N: it pairs points with points. The scatter is D×D, and pairs "
-            "coordinates with coordinates. Move the transpose.",
-            {"A.T @ A": "A @ A.T"},
-        ),
-        Mistake(
-            "takes-inner-products",
-            "shape",
-            "You add up inner products, which are numbers. `.T` does nothing to a 1-D tensor; "
-            "`torch.outer` gives the D×D outer product.",
-            {"A.T @ A": "sum(a @ a for a in A)"},
         ),
         Mistake("changes-its-input", "mutates-input", edits={"A = X - mean": "X -= mean; A = X"}),
     ),

@@ -79,74 +79,13 @@ wishart_log_p = Exercise(
     answers=(by_terms, one_matrix_at_a_time),
     mistakes=(
         Mistake(
-            "inverts-the-scale",
-            "trace-term",
-            "Your trace is of SΛ. It should be of S⁻¹Λ.",
-            {"torch.linalg.inv(scale)": "scale"},
-        ),
-        Mistake(
             "multiplies-entrywise",
             "trace-term",
-            "Your trace uses only the diagonals of S⁻¹ and Λ. `*` multiplies entry by entry: take "
-            "the trace of the matrix product, or add up all the entries of the `*` product.",
+            "Your trace uses only the diagonals of S⁻¹ and Λ, as the trace of an entry-by-entry "
+            "product does. The trace of the matrix product uses all their entries.",
             {"@ precisions": "* precisions"},
         ),
-        Mistake(
-            "forgets-the-half",
-            "trace-term",
-            "Your trace term lacks its factor ½.",
-            {"trace / 2": "trace"},
-        ),
-        Mistake(
-            "sums-the-product",
-            "trace-term",
-            "You add up all the entries of the matrix product S⁻¹Λ. Add up only its diagonal, or "
-            "all the entries of the `*` product.",
-            {"diagonal(dim1=1, dim2=2)": "sum(2)"},
-        ),
-        Mistake(
-            "sums-the-stack",
-            "trace-term",
-            "You add up the traces of the whole stack. Each matrix needs its own: give `sum` its "
-            "`dim`.",
-            {".sum(1)": ".sum()"},
-        ),
-        Mistake(
-            "counts-the-stack",
-            "dimension",
-            "You take D to be the number of matrices in the stack. It is the size of each one.",
-            {"len(scale)": "len(precisions)", "df / 2), D)": "df / 2), len(scale))"},
-        ),
-        Mistake(
-            "forgets-the-log",
-            "not-log",
-            "You return the density, not its log.",
-            {"return ": "return math.e ** (", "- log_z": "- log_z)"},
-        ),
-        Mistake(
-            "misplaces-the-1",
-            "determinant-term",
-            "You multiply log|Λ| by (ν − D + 1)/2. The power is (ν − D − 1)/2.",
-            {"df - D - 1": "df - D + 1"},
-        ),
-        Mistake(
-            "drops-the-normaliser",
-            "normaliser",
-            "You leave out the normaliser. Subtract log Z.",
-            {" - log_z": ""},
-        ),
-        Mistake(
-            "adds-the-normaliser",
-            "normaliser",
-            "You add log Z. The density is divided by Z, so subtract it.",
-            {"- log_z": "+ log_z"},
-        ),
-        Mistake(
-            "flips-the-determinant",
-            "normaliser",
-            "The term in log|S| has the wrong sign. Check the brackets round log Z.",
-            {"+ df / 2 * torch": "- df / 2 * torch"},
-        ),
+        Mistake("adds-the-normaliser", "normaliser", edits={"- log_z": "+ log_z"}),
         Mistake(
             "uses-the-plain-gamma",
             "normaliser",
@@ -155,37 +94,19 @@ wishart_log_p = Exercise(
             {"torch.mvlgamma(torch.tensor(df / 2), D)": "math.lgamma(df / 2)"},
         ),
         Mistake(
-            "forgets-the-brackets",
-            "normaliser",
-            "You subtract the first term of log Z, but add the other two. Put brackets round all "
-            "three.",
-            {"+ df / 2 * torch": "- df / 2 * torch", "+ log_gamma": "- log_gamma"},
-        ),
-        Mistake(
-            "logs-the-gamma-twice",
-            "normaliser",
-            "You take the log of `torch.mvlgamma`, which is a log already.",
-            {"df / 2), D)": "df / 2), D).log()"},
-        ),
-        Mistake(
-            "forgets-to-halve-df",
-            "normaliser",
-            "You take the multivariate gamma function at ν. It belongs at ν/2.",
-            {"tensor(df / 2)": "tensor(df / 1)"},
-        ),
-        Mistake(
-            "drops-d-from-the-power",
-            "normaliser",
-            "Your normaliser has 2 to the power ν/2. The power is νD/2.",
-            {"df * D / 2": "df / 2"},
-        ),
-        Mistake(
             "logs-the-determinant",
             "unstable",
             edits={"torch.logdet(scale)": "torch.det(scale).log()"},
         ),
         Mistake("calls-torch", "banned-call", base=by_log_prob),
     ),
+    steps={
+        "the term in log|Λ|": "(df - D - 1) / 2 * torch.logdet(precisions)",
+        "the trace term": "trace / 2",
+        "the term in log 2": "df * D / 2 * math.log(2)",
+        "the term in log|S|": "df / 2 * torch.logdet(scale)",
+        "the multivariate gamma term": "log_gamma",
+    },
     hints=(
         "There are three terms. Two differ from matrix to matrix; log Z is the same for all.",
         "log p = (ν − D − 1)/2 · log|Λ| − tr(S⁻¹Λ)/2 − log Z. As Λ is symmetric, that trace is the "

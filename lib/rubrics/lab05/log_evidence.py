@@ -65,53 +65,11 @@ log_evidence = Exercise(
             {"kappa / math.tau": "1"},
         ),
         Mistake(
-            "flips-the-kappas",
-            "kappa",
-            "The term in κ has the wrong sign. In Z, κ is a divisor.",
-            {"wishart - D": "wishart + D"},
-        ),
-        Mistake(
-            "flips-the-determinant",
-            "determinant-term",
-            "Your terms in log|S| have the wrong sign, as if S were the inverse of the scale.",
-            {"* scale)": "* scale.inverse())"},
-        ),
-        Mistake(
-            "swaps-the-beliefs",
-            "order",
-            "You take the posterior's log Z from the prior's. It is the other way round.",
-            {"(*posterior) - log_z(*prior)": "(*prior) - log_z(*posterior)"},
-        ),
-        Mistake(
-            "drops-d",
-            "pi-term",
-            "You subtract (N/2) log 2π. Each point has D coordinates, so it is (ND/2) log 2π.",
-            {"n * D / 2": "n / 2"},
-        ),
-        Mistake(
-            "drops-the-twos",
-            "pi-term",
-            "You are (ND/2) log 2 too low. Is the power of 2 missing from Z, or have you cancelled "
-            "it and still kept 2π?",
-            {"(2 * ": "("},
-        ),
-        Mistake(
             "drops-the-pi-term",
             "pi-term",
-            "The likelihood's own constant is missing: you never subtract (ND/2) log 2π.",
+            "Your result is (ND/2) log 2π too high. That is the likelihood's own constant, which "
+            "neither Z holds.",
             {" - n * D / 2 * math.log(math.tau)": ""},
-        ),
-        Mistake(
-            "forgets-to-halve-df",
-            "gamma-term",
-            "You take Γ_D at ν. It is taken at ν/2.",
-            {"tensor(df / 2)": "tensor(float(df))"},
-        ),
-        Mistake(
-            "counts-the-parameters",
-            "dimension-fixed",
-            "You use D = 4, which is the length of a belief. D is the length of its mean.",
-            {"len(prior[0])": "len(prior)", "(2 * scale)": "(2 ** (D / len(mean)) * scale)"},
         ),
         Mistake(
             "uses-the-plain-gamma",
@@ -122,6 +80,12 @@ log_evidence = Exercise(
         ),
         Mistake("logs-the-gamma", "unstable", edits={"/ 2), D)": "/ 2), D).exp().log()"}),
     ),
+    steps={
+        "the determinant term": "df / 2 * torch.logdet(2 * scale)",
+        "the multivariate gamma term": "torch.mvlgamma(torch.tensor(df / 2), D)",
+        "the term in κ": "D / 2 * math.log(kappa / math.tau)",
+        "the likelihood's constant": "n * D / 2 * math.log(math.tau)",
+    },
     hints=(
         "The same log Z is needed twice. Write it once, as a small function of a belief.",
         "log Z = (νD/2) log 2 + (ν/2) log|S| + log Γ_D(ν/2) + (D/2) log(2π/κ). Take the prior's "

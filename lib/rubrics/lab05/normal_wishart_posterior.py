@@ -20,9 +20,7 @@ CANCELLED = Finding(
     "as the centred form does, and stay in float64.",
 )
 ONE_POINT = Finding(
-    "one-point",
-    "Your update fails for a single point, whose scatter about its own average is 0. A sample "
-    "covariance, such as `torch.cov`, divides that by N − 1 = 0.",
+    "one-point", "Your update fails for a single point, whose scatter about its own average is 0."
 )
 
 
@@ -83,18 +81,6 @@ normal_wishart_posterior = Exercise(
             {UPDATE: "scale + spread"},
         ),
         Mistake(
-            "forgets-to-invert-back",
-            "inverse-scale",
-            "You return the inverse of the new scale. Invert the sum once more.",
-            {UPDATE: "torch.linalg.inv(scale) + spread"},
-        ),
-        Mistake(
-            "inverts-the-scale",
-            "prior-not-inverted",
-            "You start the sum from S₀. It is S₀⁻¹ that the scatter adds to.",
-            {"torch.linalg.inv(scale)": "scale"},
-        ),
-        Mistake(
             "drops-the-shift",
             "shift-term",
             "Your scale lacks the term in x̄ − μ₀. An average far from the prior's mean is also a "
@@ -104,30 +90,9 @@ normal_wishart_posterior = Exercise(
         Mistake(
             "takes-an-inner-product",
             "shift-term",
-            "Your term in x̄ − μ₀ is an inner product: one number, added to every entry. `.T` does "
-            "nothing to a 1-D tensor; use `torch.outer`.",
+            "Your term in x̄ − μ₀ is an inner product: one number, added to every entry. It "
+            "should be an outer product; `.T` does nothing to a 1-D tensor.",
             {"torch.outer(shift, shift)": "(shift @ shift)"},
-        ),
-        Mistake(
-            "squares-the-shift",
-            "shift-term",
-            "Your term in x̄ − μ₀ is a vector of squares, added to every row. `*` multiplies "
-            "entry by entry; use `torch.outer`.",
-            {"torch.outer(shift, shift)": "shift * shift"},
-        ),
-        Mistake(
-            "updates-kappa-too-soon",
-            "shift-term",
-            "You weigh the term in x̄ − μ₀ by N, not by κ₀N/κ_N. Have you overwritten `kappa` "
-            "before you use κ₀?",
-            {"kappa * N / (kappa + N)": "N"},
-        ),
-        Mistake(
-            "updates-the-mean-too-soon",
-            "shift-term",
-            "Your last term has x̄ − μ_N where it needs x̄ − μ₀. Have you overwritten `mean` "
-            "before you use μ₀?",
-            {"average - mean": "(average - mean) * kappa / (N + kappa)"},
         ),
         Mistake(
             "centres-on-the-prior",
@@ -136,58 +101,20 @@ normal_wishart_posterior = Exercise(
             {"X - average,": "X - mean,"},
         ),
         Mistake(
-            "divides-by-n",
-            "averaged",
-            "You divide the scatter by N. Add the whole sum, so that more data count for more.",
-            {"A.T @ A": "A.T @ A / N"},
-        ),
-        Mistake(
-            "takes-torch-cov",
-            "averaged",
-            "You divide the scatter by N − 1, as `torch.cov` does. Add the whole sum, so that "
-            "more data count for more.",
-            {"A.T @ A": "torch.cov(X.T)"},
-        ),
-        Mistake(
-            "multiplies-torch-cov-by-n",
-            "averaged",
-            "Your scatter is too large by N/(N − 1). `torch.cov` divides by N − 1, not by N.",
-            {"A.T @ A": "N * torch.cov(X.T)"},
-        ),
-        Mistake(
             "returns-the-average",
             "mean-weights",
             "Your new mean is the average of the data alone. The prior's mean counts too, as κ₀ "
             "points.",
             {"return (kappa * mean + N * average) / (kappa + N)": "return average"},
         ),
-        Mistake(
-            "weighs-the-average-once",
-            "mean-weights",
-            "In the new mean, the average of the data counts as one point. It stands for N.",
-            {"N * average": "average"},
-        ),
-        Mistake(
-            "forgets-kappa-in-the-mean",
-            "mean-weights",
-            "In the new mean, the prior's mean counts as one point. It stands for κ₀.",
-            {"kappa * mean": "mean"},
-        ),
-        Mistake(
-            "sums-every-entry",
-            "mean-axis",
-            "In the new mean you add up every entry of `X`. Add up the rows only, with `dim=0`.",
-            {"N * average": "X.sum()"},
-        ),
-        Mistake(
-            "swaps-the-counts",
-            "order",
-            "You return ν before κ. The order is mean, kappa, df, scale.",
-            {"kappa + N, df + N": "df + N, kappa + N"},
-        ),
         Mistake("skips-the-centring", "unstable", base=by_raw_sums),
         Mistake("rescales-torch-cov", "one-point", edits={"A.T @ A": "(N - 1) * torch.cov(X.T)"}),
     ),
+    steps={
+        "the prior's inverse scale": "torch.linalg.inv(scale)",
+        "the scatter": "A.T @ A",
+        "the term in x̄ − μ₀": "kappa * N / (kappa + N) * torch.outer(shift, shift)",
+    },
     hints=(
         "Reduce the data to three things: their number, their average, and their scatter about "
         "that average. The four results use nothing else.",

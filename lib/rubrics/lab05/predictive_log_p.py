@@ -60,14 +60,9 @@ predictive_log_p = Exercise(
         Mistake(
             "keeps-the-wishart-df",
             "degrees-of-freedom",
-            "Your Student t has ν degrees of freedom. It should have m = ν − D + 1.",
+            "Your Student t has ν degrees of freedom, as the Wishart does. The predictive has "
+            "fewer, because D dimensions use some up.",
             {"df - D + 1": "df"},
-        ),
-        Mistake(
-            "misplaces-the-1",
-            "degrees-of-freedom",
-            "Your Student t has ν − D − 1 degrees of freedom. It should have m = ν − D + 1.",
-            {"df - D + 1": "df - D - 1"},
         ),
         Mistake(
             "inverts-the-scale",
@@ -82,24 +77,6 @@ predictive_log_p = Exercise(
             {"(kappa + 1) / (kappa * m)": "1 / m"},
         ),
         Mistake(
-            "misses-a-bracket",
-            "brackets",
-            "You multiply T by m, where you should divide. `a / b * c` is not `a / (b * c)`.",
-            {"(kappa * m)": "kappa * m"},
-        ),
-        Mistake(
-            "forgets-the-inverse",
-            "quadratic-term",
-            "Your q uses T where it needs T⁻¹.",
-            {"torch.linalg.inv(T)": "T"},
-        ),
-        Mistake(
-            "leaves-q-undivided",
-            "quadratic-term",
-            "You take the log of 1 + q. It should be of 1 + q/m.",
-            {"q / m": "q"},
-        ),
-        Mistake(
             "uses-the-normal-term",
             "quadratic-term",
             "Your last term is the normal's −q/2. The Student t has a log there, which is what "
@@ -107,42 +84,18 @@ predictive_log_p = Exercise(
             {"(m + D) / 2 * torch.log1p(q / m)": "q / 2"},
         ),
         Mistake(
-            "uses-the-1-d-power",
-            "quadratic-term",
-            "You multiply log(1 + q/m) by (m + 1)/2, which is right only when D = 1. It should be "
-            "(m + D)/2.",
-            {"(m + D) / 2 * torch": "(m + 1) / 2 * torch"},
-        ),
-        Mistake(
-            "drops-the-root",
-            "determinant-term",
-            "Your term in log|T| lacks its factor ½.",
-            {"logdet(T) / 2": "logdet(T)"},
-        ),
-        Mistake(
-            "fixes-d-at-2",
-            "dimension-fixed",
-            "Your constant is right only at D = 2. Take D from the arguments.",
-            {"D = len(mean)": "D = 2"},
-        ),
-        Mistake(
-            "uses-two-pi",
-            "pi-term",
-            "Your constant has 2π, as the normal's does. The Student t has mπ.",
-            {"m * math.pi": "2 * math.pi"},
-        ),
-        Mistake(
-            "forgets-the-log",
-            "not-log",
-            "You return the density, not its log.",
-            {"return ": "return math.e ** (", "(q / m)": "(q / m))"},
-        ),
-        Mistake(
             "logs-the-gamma",
             "unstable",
             edits={"math.lgamma(m / 2)": "math.log(math.gamma(m / 2))"},
         ),
     ),
+    steps={
+        "the ratio of gamma functions": "math.lgamma((m + D) / 2) - math.lgamma(m / 2)",
+        "the term in π": "D / 2 * math.log(m * math.pi)",
+        "the determinant term": "torch.logdet(T) / 2",
+        "the term in q": "(m + D) / 2 * torch.log1p(q / m)",
+        "the matrix T": "T",
+    },
     hints=(
         "First turn the belief into the Student t's own m and T. The rest is lab 1 again: a "
         "constant, and a function of each row's q.",

@@ -111,77 +111,22 @@ sample_normal_wishart = Exercise(
     },
     answers=(by_solving, by_torch_normal),
     mistakes=(
-        Mistake(
-            "drops-kappa",
-            "kappa",
-            "Your means are drawn with precision Λ, as a data point would be. A mean is known "
-            "better than that: its precision is κΛ.",
-            {GIVEN: "(precisions)"},
-        ),
-        Mistake(
-            "divides-by-kappa",
-            "kappa",
-            "Your means are drawn with precision Λ/κ. More data must pin the mean down: its "
-            "precision is κΛ, and its covariance Λ⁻¹/κ.",
-            {GIVEN: "(precisions / kappa)"},
-        ),
-        Mistake(
-            "forgets-the-root-of-kappa",
-            "kappa",
-            "Your means are drawn with precision κ²Λ. Dividing the covariance by κ divides the "
-            "noise by only √κ.",
-            {GIVEN: "(kappa**2 * precisions)"},
-        ),
+        Mistake("drops-kappa", "kappa", edits={GIVEN: "(precisions)"}),
         Mistake(
             "uses-precision-as-covariance",
             "precision-for-covariance",
-            "Your means have covariance κΛ, which should be their precision. The second argument "
-            "of `MultivariateNormal` is a covariance, unless you name it `precision_matrix`.",
+            "Your means have covariance κΛ, which should be their precision. The two are each "
+            "other's inverses.",
             {"torch.linalg.solve(factors.mT, noise)": "(factors @ noise)"},
         ),
         Mistake(
-            "transposes-the-factor",
-            "transposed-factor",
-            "With κΛ = LLᵀ, your means have covariance (LᵀL)⁻¹, not (LLᵀ)⁻¹. The factor needs a "
-            "transpose.",
-            {"factors.mT": "factors"},
-        ),
-        Mistake(
-            "uses-the-average-precision",
-            "one-precision",
-            "You draw every mean with the average precision κνS. Draw each with its own κΛ.",
-            {GIVEN: "(kappa * df * scale)"},
-        ),
-        Mistake(
-            "forgets-the-mean",
-            "centre",
-            "Your means are centred on the origin, not on `mean`.",
-            {"mean + ": ""},
-        ),
-        Mistake(
-            "inverts-the-scale",
-            "inverse-scale",
-            "Your precisions average νS⁻¹, not νS. Pass the scale as it is.",
-            {"(df), scale": "(df), scale.inverse()"},
-        ),
-        Mistake(
-            "returns-covariances",
-            "covariance-for-precision",
-            "You return the covariances Λ⁻¹. Return the precisions.",
-            {"], precisions": "], precisions.inverse()"},
-        ),
-        Mistake(
-            "returns-kappa-too",
-            "kappa",
-            "You return κΛ, which is the precision of the mean. Return Λ, the precision of the "
-            "data.",
-            {"], precisions": "], kappa * precisions"},
+            "uses-the-average-precision", "one-precision", edits={GIVEN: "(kappa * df * scale)"}
         ),
         Mistake(
             "draws-the-precisions-twice",
             "unpaired",
-            "Your means are independent of the precisions that you return. Draw the precisions "
-            "once, use them for the means, and return those same ones.",
+            "Your means do not go with the precisions that you return. Each mean has to be drawn "
+            "with its own precision, the one that is returned beside it.",
             {"], precisions": "], wishart.rsample((n,), max_try_correction=0)"},
         ),
     ),

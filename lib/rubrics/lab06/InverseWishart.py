@@ -138,24 +138,11 @@ InverseWishart = Exercise(
             {"precision_matrix=": ""},
         ),
         Mistake(
-            "inverts-the-factor",
-            "inverse-factor",
-            "You use the inverse of Ψ's Cholesky factor as the factor of Ψ⁻¹. It is not: "
-            "Ψ⁻¹ = L⁻ᵀL⁻¹, not L⁻¹L⁻ᵀ. Invert first, or let torch do it.",
-            {"precision_matrix=scale": "scale_tril=torch.linalg.cholesky(scale).inverse().tril()"},
-        ),
-        Mistake(
             "divides-by-df",
             "mean-divisor",
             "Your mean is Ψ/ν, the inverse of the Wishart's mean. The mean of an inverse is larger "
             "than the inverse of the mean.",
             {"self._over(-1)": "self._over(0)"},
-        ),
-        Mistake(
-            "drops-the-brackets",
-            "mean-divisor",
-            "Your mean divides by ν − D + 1. Mind the sign: both D and 1 are taken from ν.",
-            {"self._over(-1)": "self.scale / (self.df - self.scale.size(-1) + 1)[..., None, None]"},
         ),
         Mistake(
             "gives-the-mean-as-mode",
@@ -164,25 +151,7 @@ InverseWishart = Exercise(
             "The Jacobian moves the peak.",
             {"self._over(+1)": "self._over(-1)"},
         ),
-        Mistake(
-            "fixes-d-at-2",
-            "dimension-fixed",
-            "Your divisor is right only at D = 2. Take D from the shape of `scale`.",
-            {"dim = self.scale.shape[-1]": "dim = 2"},
-        ),
-        Mistake(
-            "lines-df-up-with-columns",
-            "batch-axis",
-            "You line a batch of `df` up with the columns of `scale`. Give it two more axes of "
-            "length 1, so that each ν divides a whole matrix.",
-            {"[..., None, None]": ""},
-        ),
-        Mistake(
-            "reads-d-from-the-batch",
-            "batch-axis",
-            "You read D from the first axis of `scale`, which in a batch counts the matrices.",
-            {"dim = self.scale.shape[-1]": "dim = len(self.scale)"},
-        ),
+        Mistake("lines-df-up-with-columns", "batch-axis", edits={"[..., None, None]": ""}),
         Mistake("cuts-the-gradient", "gradient", edits={"torch.as_tensor": "torch.tensor"}),
     ),
     hints=(

@@ -58,30 +58,11 @@ MatrixInverseTransform = Exercise(
     answers=(Inversion, CholeskyInversion),
     mistakes=(
         Mistake(
-            "inverts-each-entry",
-            "elementwise",
-            "You take the reciprocal of each entry, as `1 / x` and `x ** -1` do. That is the "
-            "inverse only of a 1×1 matrix.",
-            {"torch.linalg.inv(x)": "1 / x"},
-        ),
-        Mistake(
-            "never-goes-back",
-            "way-back",
-            "Your `_inverse` hands back what it was given. It must undo `_call`: from Σ to Λ.",
-            {"self._call(y)": "y"},
-        ),
-        Mistake(
             "skips-the-factor",
             "needs-factor",
             "You treat the matrix as if it were its own Cholesky factor. `cholesky_inverse` and "
             "`cholesky_solve` expect the factor.",
             {"torch.linalg.inv(x)": "torch.cholesky_inverse(x)"},
-        ),
-        Mistake(
-            "swaps-the-factors",
-            "factor-order",
-            "You multiply the inverted factors in the wrong order. The inverse of LLᵀ is L⁻ᵀL⁻¹.",
-            {"torch.linalg.inv(x)": "(root := torch.linalg.cholesky(x).inverse()) @ root.mT"},
         ),
         Mistake(
             "takes-abs-of-the-log",

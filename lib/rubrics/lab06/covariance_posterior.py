@@ -59,34 +59,10 @@ covariance_posterior = Exercise(
             {"scale + scatter": "(scale.inverse() + scatter).inverse()"},
         ),
         Mistake(
-            "averages-the-scatter",
-            "scatter-averaged",
-            "You divide the scatter by N. It is a sum, so that more data weigh more.",
-            {"A.T @ A": "A.T @ A / len(X)"},
-        ),
-        Mistake(
             "centres-on-the-average",
             "wrong-centre",
             "You measure the scatter about the average of the rows. The mean is known: use `mean`.",
             {"X - mean": "X - X.mean(0)"},
-        ),
-        Mistake(
-            "forgets-the-mean",
-            "wrong-centre",
-            "You measure the scatter about the origin. Subtract `mean` from each row first.",
-            {"X - mean": "X"},
-        ),
-        Mistake(
-            "forgets-the-prior",
-            "prior-missing",
-            "Your scale is the scatter alone. The prior's Ψ₀ belongs in it too.",
-            {"scale + scatter": "scatter"},
-        ),
-        Mistake(
-            "inverts-the-prior",
-            "precision-form",
-            "You add the scatter to Ψ₀⁻¹. `scale` is Ψ₀, which is already on the scatter's side.",
-            {"scale + scatter": "torch.linalg.inv(scale).add(scatter)"},
         ),
         Mistake(
             "loses-one-df",
@@ -95,27 +71,15 @@ covariance_posterior = Exercise(
             {"df + len(X)": "df - 1 + len(X)"},
         ),
         Mistake(
-            "counts-the-columns",
-            "df-count",
-            "You add D to the degrees of freedom. Each point adds one, and the points are rows.",
-            {"df + len(X)": "df + X.shape[1]"},
-        ),
-        Mistake(
-            "swaps-the-results",
-            "order",
-            "You return the scale before the degrees of freedom. The order is df, scale.",
-            {"df + len(X), scale + scatter": "scale + scatter, df + len(X)"},
-        ),
-        Mistake(
-            "adds-half-of-n",
-            "df-count",
-            "You add N/2 to the degrees of freedom. In the exponent ν is halved as well as N.",
-            {"df + len(X)": "df + len(X) / 2"},
-        ),
-        Mistake(
             "changes-its-input", "mutates-input", edits={"scale + scatter": "scale.add_(scatter)"}
         ),
     ),
+    steps={
+        "the prior's ν": "df",
+        "the number of points": "len(X)",
+        "the prior's scale": "scale",
+        "the scatter": "scatter",
+    },
     hints=(
         "The prior acts like ν₀ earlier points whose scatter was Ψ₀. Pool them with the new ones.",
         "ν_N = ν₀ + N, and Ψ_N = Ψ₀ + Σₙ(xₙ − μ)(xₙ − μ)ᵀ. Nothing is inverted.",

@@ -79,48 +79,11 @@ inverse_log_jacobian = Exercise(
             {"(dim + 1)": "dim"},
         ),
         Mistake(
-            "fixes-d-at-2",
-            "dimension-fixed",
-            "Your factor is 3, which is D + 1 only at D = 2. Take D from the argument.",
-            {"(dim + 1)": "3"},
-        ),
-        Mistake(
-            "halves-the-jacobian",
-            "halved",
-            "You have a factor ½ too many. Densities have a ½ on log|Λ|, but this Jacobian "
-            "has none; and a Cholesky factor's determinant is only the square root of |Λ|.",
-            {"torch.logdet(precision)": "torch.logdet(precision) / 2"},
-        ),
-        Mistake(
             "flips-the-jacobian",
             "direction",
             "Your sign is wrong: this is the Jacobian of the way back, from Σ to Λ. Inversion "
             "squeezes large precisions together, so their log-Jacobian is negative.",
             {"return -": "return "},
-        ),
-        Mistake(
-            "forgets-the-log",
-            "not-log",
-            "You return the Jacobian determinant itself, not its log.",
-            {"-(dim + 1) * torch.logdet(precision)": "torch.det(precision) ** -(dim + 1)"},
-        ),
-        Mistake(
-            "weighs-the-determinant",
-            "not-log",
-            "You use the determinant of Λ where the formula has its log.",
-            {"torch.logdet(precision)": "precision.det()"},
-        ),
-        Mistake(
-            "reads-d-from-the-batch",
-            "batch-axis",
-            "You read D from the first axis, which in a batch counts the matrices. Use the last.",
-            {"precision.shape[-1]": "len(precision)"},
-        ),
-        Mistake(
-            "reads-d-from-axis-1",
-            "batch-axis",
-            "You read D from axis 1, but a batch can have any number of axes. Use the last.",
-            {"precision.shape[-1]": "precision.shape[1]"},
         ),
         Mistake(
             "logs-the-determinant", "unstable", edits={"logdet(precision)": "det(precision).log()"}

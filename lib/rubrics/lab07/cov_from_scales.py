@@ -47,23 +47,10 @@ cov_from_scales = Exercise(
     answers=(by_broadcasting, by_diagonals),
     mistakes=(
         Mistake(
-            "scales-columns-twice",
-            "same-axis-twice",
-            "You multiply each column by its scale twice, so your Σ is not symmetric. One copy of "
-            "`scales` must run down the rows, and the other along the columns.",
-            {"rows * corr * columns": "corr * columns**2"},
-        ),
-        Mistake(
             "scales-one-side",
             "one-side-only",
             "You scale the rows but not the columns. Entry (i, j) needs both sᵢ and sⱼ.",
             {"rows * corr * columns": "rows * corr"},
-        ),
-        Mistake(
-            "scales-the-other-side",
-            "one-side-only",
-            "You scale the columns but not the rows. Entry (i, j) needs both sᵢ and sⱼ.",
-            {"rows * corr * columns": "corr * columns"},
         ),
         Mistake(
             "takes-scales-as-variances",
@@ -73,20 +60,7 @@ cov_from_scales = Exercise(
             {"rows * corr * columns": "(rows * columns).sqrt() * corr"},
         ),
         Mistake(
-            "multiplies-diagonals-by-entry",
-            "elementwise",
-            "Your Σ has lost its correlations. Between diagonal matrices and R you need the "
-            "matrix product `@`; with `*` their zeros wipe R out.",
-            {"@ corr @": "* corr *"},
-            base=by_diagonals,
-        ),
-        Mistake(
-            "takes-a-batch-diagonal",
-            "batch-axis",
-            "You use `torch.diag`, or do as it does: given a batch of vectors, it takes them for a "
-            "matrix and extracts the diagonal. `torch.diag_embed` builds a matrix from each.",
-            {"diag_embed": "diag"},
-            base=by_diagonals,
+            "takes-a-batch-diagonal", "batch-axis", edits={"diag_embed": "diag"}, base=by_diagonals
         ),
     ),
     hints=(

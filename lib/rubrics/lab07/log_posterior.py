@@ -92,61 +92,13 @@ log_posterior = Exercise(
             {".sum(0)": ".mean(0)"},
         ),
         Mistake(
-            "sums-over-candidates",
-            "likelihood-missing",
-            "The likelihood has no effect. It is missing, or it is summed over the candidates too. "
-            "Sum over the points only, which leaves K numbers.",
-            {".sum(0)": ".sum()"},
-        ),
-        Mistake(
-            "returns-a-loss",
-            "sign",
-            "Your sign is wrong: the more probable a candidate, the lower your value.",
-            {"likelihood + on_scales + on_corr": "-likelihood - on_scales - on_corr"},
-        ),
-        Mistake(
-            "drops-the-half",
-            "spread",
-            "Your prior on the scales lacks its factor ½: it is −s²/(2τ²) for each scale.",
-            {"new_tensor(spread)": "new_tensor(spread / 2**0.5)"},
-        ),
-        Mistake(
-            "centres-on-the-average",
-            "wrong-centre",
-            "You centre the normal on the average of the rows. The errors have a known mean, 0.",
-            {"X.new_zeros(dim)": "X.mean(0)"},
-        ),
-        Mistake(
-            "forgets-the-scale-prior",
-            "prior-missing",
-            "The half-normal prior on the scales has no effect. It is missing, or it is summed "
-            "over the candidates too, which makes it the same for all of them.",
-            {" + on_scales": ""},
-        ),
-        Mistake(
-            "forgets-the-lkj-prior",
-            "prior-missing",
-            "The LKJ prior on the correlations is missing.",
-            {" + on_corr": ""},
-        ),
-        Mistake(
             "counts-the-prior-n-times",
             "prior-repeated",
             "You add the priors once for each point. They count once, however many points come.",
             {"on_scales + on_corr": "len(X) * (on_scales + on_corr)"},
         ),
         Mistake(
-            "misses-a-bracket",
-            "spread",
-            "In the prior on the scales you multiply by τ², where you should divide. `a / b * c` "
-            "is not `a / (b * c)`.",
-            {"new_tensor(spread)": "new_tensor(1 / spread)"},
-        ),
-        Mistake(
-            "flips-the-scale-prior",
-            "prior-sign",
-            "Your prior on the scales has the wrong sign, so it favours large ones.",
-            {" + on_scales": " - on_scales"},
+            "misses-a-bracket", "spread", edits={"new_tensor(spread)": "new_tensor(1 / spread)"}
         ),
         Mistake(
             "gives-lkj-the-covariance",
@@ -155,14 +107,12 @@ log_posterior = Exercise(
             "matrix.",
             {"logdet(corr)": "logdet(cov)"},
         ),
-        Mistake(
-            "takes-spread-as-variance",
-            "spread",
-            "You treat `spread` as a variance. It is the standard deviation of the normal that "
-            "is folded in half.",
-            {"new_tensor(spread)": "new_tensor(spread**0.5)"},
-        ),
     ),
+    steps={
+        "the log-likelihood": "likelihood",
+        "the prior on the scales": "on_scales",
+        "the LKJ prior": "on_corr",
+    },
     hints=(
         "Add three logs for each candidate: the likelihood of all the points, the prior of all "
         "its scales, and the prior of its correlation matrix.",

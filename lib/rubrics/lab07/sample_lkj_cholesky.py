@@ -108,38 +108,7 @@ sample_lkj_cholesky = Exercise(
     answers=(by_rows, by_onion, by_wishart),
     mistakes=(
         Mistake(
-            "counts-rows-from-0",
-            "degrees-of-freedom",
-            "Your correlations are too weak, as if each χ² had one degree of freedom too many. "
-            "Do you count the rows from 1, as the formula does?",
-            {"arange(1, dim + 1)": "arange(dim)"},
-        ),
-        Mistake(
-            "draws-uniform-numbers",
-            "never-negative",
-            "Your correlations are never negative, as if the entries below the diagonal were "
-            "uniform. `torch.rand` draws from 0 to 1; `torch.randn` draws standard normals.",
-            {"randn": "rand"},
-        ),
-        Mistake(
-            "forgets-the-root",
-            "root-missing",
-            "Your draws look as if the diagonal held χ² values. It needs their square roots.",
-            {".sqrt()": ""},
-        ),
-        Mistake(
-            "gives-every-row-one-df",
-            "degrees-of-freedom",
-            "Your draws look as if every row had 2η degrees of freedom, which is right only for "
-            "the last. Each row above it has one more.",
-            {"dim - torch.arange(1, dim + 1)": "torch.zeros(dim)"},
-        ),
-        Mistake(
-            "counts-eta-once",
-            "degrees-of-freedom",
-            "Your correlations are too strong, as if the degrees of freedom had η where they need "
-            "2η.",
-            {"2 * eta": "eta"},
+            "counts-rows-from-0", "degrees-of-freedom", edits={"arange(1, dim + 1)": "arange(dim)"}
         ),
         Mistake(
             "biases-the-lower-rows",
@@ -147,7 +116,7 @@ sample_lkj_cholesky = Exercise(
             "From the third row on, your correlations are too strong and your diagonal too small, "
             "just as in torch 2.13.0's `LKJCholesky.sample`. With k entries before the diagonal, "
             "their squares should add up to a Beta variable whose first parameter is k/2.",
-            {"[i / 2,": "[i - 0.5,"},
+            edits={"[i / 2,": "[i - 0.5,"},
             base=by_onion,
         ),
         Mistake("normalises-columns", "row-length", edits={"dim=-1": "dim=-2"}),
