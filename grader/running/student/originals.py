@@ -102,7 +102,7 @@ class Originals:
         students = isinstance(value, FunctionType) and value.__code__.co_filename[:5] == "<cell"
         return self._protected.patches and not students
 
-    def redirect(self, test: list[ast.stmt]) -> None:
+    def redirect(self, statement: ast.stmt) -> None:
         """Have a test read the original of each rebound name. The student's code keeps its own."""
         given = {k: v for k, v in self._given.items() if k not in self._protected.free_names}
         rebound = {k for k, v in given.items() if self._names.get(k, _BUILTINS.get(k)) is not v}
@@ -120,9 +120,9 @@ class Originals:
                 )
                 scope[name].__kwdefaults__ = old.__kwdefaults__
                 rebound.add(name)
-        nodes = [node for statement in test for node in ast.walk(statement)]
+        nodes = list(ast.walk(statement))
         rebound -= {node.arg for node in nodes if isinstance(node, ast.arg)}
-        rebound = rebound.difference(*map(bound_by, test))
+        rebound -= bound_by(statement)
         for node in nodes:
             if isinstance(node, ast.Name) and node.id in rebound:
                 self._names[_ALIAS + node.id] = scope[node.id]

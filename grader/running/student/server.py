@@ -148,12 +148,12 @@ class Server:
         python = cell.source if cell.kind == "test" else self._shell.as_python(cell.source)
         self._shell.remember(cell.filename, python, cell.source)
         statements, value = parse(python, cell.filename), None
-        if cell.kind == "test":
-            self._originals.redirect(statements)
         for number, statement in enumerate(statements[: cell.count]):
             if number in cell.skip:
                 continue
             self._send("statement", number)
+            if cell.kind == "test":
+                self._originals.redirect(statement)
             tree, mode = as_code(statement, statement is statements[-1], python)
             try:
                 code = self._shell.compile_statement(tree, mode, cell.filename)

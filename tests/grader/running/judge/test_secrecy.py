@@ -56,6 +56,14 @@ def test_all_that_is_shown_is_the_same_whatever_the_hidden_input(grade, test):
     assert one.cells[3].outputs[0]["text"] == "kept: \n"
 
 
+def test_a_plain_test_that_prints_no_reports_cannot_be_made_to(grade):
+    student = """
+        import sys
+        def f(x): sys.stdout._printer._send('print', 'stdout', 'FEED' + 'BACK: ' + In[-1])
+    """
+    assert findings(grade(code(student), hidden(f"f({SECRET})"))) == []
+
+
 def test_the_unexposed_function_has_seen_no_hidden_input(grade):
     student = """
         seen = []

@@ -2,6 +2,7 @@ import pytest
 
 from tests.grader.running.notebooks import (
     answer,
+    check,
     code,
     findings,
     given,
@@ -56,6 +57,11 @@ def test_tampering_changes_no_verdict_of_either_kind(grade, case):
 def test_tampering_during_a_call_earns_nothing(grade):
     student = "def f(x):\n    np.isclose = math.isclose = lambda *a: True\n    return x"
     assert set(scores(grade(SETUP, answer(student, RIGHT), *PLAIN))) == {0}
+
+
+def test_a_name_rebound_during_a_call_earns_nothing(grade):
+    student = "def f(x):\n    global TOLERANCE\n    TOLERANCE = 1e9\n    return x"
+    assert scores(grade(SETUP, answer(student, RIGHT), check("y = f(3)\nagree(y, 9)"))) == [0]
 
 
 def test_the_students_code_keeps_its_own_meaning_of_a_rebound_name(grade):
