@@ -176,6 +176,8 @@ def combinations(program: Program, scene: Scene, costs: tuple[float, float]) -> 
                 continue
             for kind, extra, operation in _operations(program, node, value, other):
                 message = f"{{}} {kind[1]} {description}."
+                if kind is _REPLACED and description == program.quote(node):
+                    message = "{} has been overwritten by now, and its first value is needed here."
                 adjusted: dict[ast.AST, Adjustment] = {node: partial(_combine, operation, fetch)}
                 extra += _naming_cost(program, node)
                 yield Edit(node, kind[0], message, cost + extra, adjusted=adjusted)

@@ -209,9 +209,9 @@ def find_program(answer: Any, name: str, earlier: Collection[str] = ()) -> Progr
                 is_new = used not in seen and helper.__globals__ is notebook
                 if is_new and (theirs := _definition(helper, own)):
                     add(used, theirs)
-            if used not in seen and isinstance(notebook.get(used), float):
-                if constant := _constant(used, definition):
-                    add(used, constant)
+            is_number = used not in seen and isinstance(notebook.get(used), float)
+            if is_number and (constant := _constant(used, definition)):
+                add(used, constant)
         definitions[alias] = definition
 
     seen = {found[0][1].name}

@@ -172,9 +172,9 @@ class Search:
     def _cancelling_pairs(self) -> list[Mend]:
         for edits in pairs.cancelling(self.before, self.tried):
             mend = self.goal.judge(edits, self.goal.run(self.goal.first_case, edits))
-            if mend and not mend.unmended and not self._strays(edits):
-                if not self._spoils_a_step(edits):
-                    return [mend]
+            is_whole = mend and not mend.unmended
+            if mend and is_whole and not (self._strays(edits) or self._spoils_a_step(edits)):
+                return [mend]
         return []
 
     def _partial_edits(self) -> list[tuple[Edit, Case]]:
