@@ -17,15 +17,15 @@ from typing import Any
 import psutil
 
 from labkit.findings import Finding
-from labkit.notebook.samples import Samples, explain
+from labkit.notebook.samples import Samples, explain, function_name
 from labkit.probes.notebook import Namespace
 
 TICK = 0.05
 MOST_BYTES = 2 * 2**30
 # Drawing and judging are not the student's work, so their time counts for less.
 LIBRARY_RATE = 0.2
-# The time of a function that has been caught in a `while` loop counts for more, or else every later
-# cell that calls it would wait as long again.
+# The time of an answer whose own check was stopped in a `while` loop counts for more, or else every
+# later cell that calls it would wait as long again.
 REPEAT_RATE = 5.0
 
 # Checks and figures redirect printing for the whole process, so a slider that is moved while a cell
@@ -67,11 +67,12 @@ class _StillOverdue(_Overdue):
 class Deadline:
     """A block in which the notebook's functions have a few seconds of CPU time.
 
-    While one deadline runs inside another, only the inner one counts.
+    While one deadline runs inside another, only the inner one counts. `checking` names the
+    exercise, if the block is its check.
     """
 
-    def __init__(self, notebook: Namespace) -> None:
-        self._notebook = notebook
+    def __init__(self, notebook: Namespace, checking: str | None = None) -> None:
+        self._notebook, self._checking = notebook, checking
         self._thread = threading.get_ident()
         self._ended = threading.Event()
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
@@ -162,7 +163,7 @@ class Deadline:
 
     def _finding(self) -> Finding:
         place = self._samples.busiest()
-        if place and place.whiles:
+        if place and place.whiles and function_name(place.code) == self._checking:
             _caught_looping.add(place.code)
         if self._out_of_memory:
             return explain(place, f"when it had filled {MOST_BYTES / 2**30:.0f} GB of memory")

@@ -87,7 +87,7 @@ def report_on(function: Any, name: str, sheets: Sheets) -> Report:
     with one_at_a_time, threadpool_limits(1):
         for key, requirement in requirements.items():
             try:
-                with Deadline(namespace_of(function)):
+                with Deadline(namespace_of(function), checking=name):
                     _, results[key] = next(pending)
             except Stopped as stopped:
                 results[key] = Outcome(requirement.title, None, (stopped.finding,))

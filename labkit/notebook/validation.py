@@ -61,7 +61,7 @@ class Validation:
 def _tests_in(path: Path) -> Iterator[tuple[str, str, str]]:
     """For each test cell: its text, the id of the answer cell above it, and its own id."""
     exercise = ""
-    with contextlib.suppress(OSError, ValueError, KeyError):
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         for cell in json.loads(path.read_bytes())["cells"]:
             about = cell["metadata"].get("nbgrader", {})
             if about.get("solution") and cell["cell_type"] == "code":

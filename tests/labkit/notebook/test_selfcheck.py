@@ -114,3 +114,16 @@ def test_the_inputs_of_a_case_can_be_had_as_copies(notebook):
     notebook.run("labkit.inputs('assign', 'right', 0)['log_p'][:] = 0")
     notebook.run("given = labkit.inputs('assign', 'right', 0)")
     np.testing.assert_equal(notebook.names["given"], case.inputs)
+
+
+def test_an_endless_answer_is_reported_once_and_the_rest_are_still_checked(notebook, impatient):
+    notebook.run(f"""{RIGHT}
+def log_normalizer(sigma):
+    while len(sigma):
+        pass
+def compute_log_p(X, mean, sigma):
+    return log_normalizer(sigma)""")
+    text = notebook.run("labkit.check_all()")
+    assert text.count("while len(sigma):") == 1
+    assert "`compute_log_p` was stopped at the same place." in text
+    assert "`assign` passes." in text
