@@ -73,15 +73,16 @@ def unlisted_slips(lab: str) -> list[dict[str, str]]:
 
 
 def submit_class(course: Path, lab: str, size: int) -> list[str]:
-    """Synthetic work with saved figures: in turn right, a specimen, and an unlisted slip."""
+    """Synthetic work with saved figures: in turn the model, another right way, and a slip."""
     (path,) = (course / "release" / lab).glob("*.ipynb")
     released = nbformat.read(path, as_version=4)
     source = nbformat.read(course / "source" / lab / path.name, as_version=4)
     for cell, executed in zip(released.cells, source.cells, strict=True):
         if cell.cell_type == "code":
             cell.outputs = executed.outputs
-    groups: list[list[dict[str, str]]] = [[{}], [*rubrics.synthetic_answers(lab).values()]]
-    kinds = [itertools.cycle(group) for group in (*groups, unlisted_slips(lab))]
+    others = [a for name, a in rubrics.synthetic_answers(lab).items() if name.startswith("right")]
+    groups: list[list[dict[str, str]]] = [[{}], others or [{}], unlisted_slips(lab)]
+    kinds = [itertools.cycle(group) for group in groups]
     students = [f"synthetic-{number:04}" for number in range(size)]
     for student, kind in zip(students, itertools.cycle(kinds)):
         answers = model_answers(source) | next(kind)
