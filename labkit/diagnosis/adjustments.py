@@ -4,6 +4,7 @@ They need no compiling, and only those that suit the value are offered.
 """
 
 import ast
+import functools
 import operator
 import sys
 from collections.abc import Callable, Iterator
@@ -43,6 +44,7 @@ PLAIN = "type", "{} is not the type of number that is needed here."
 UNCALLED = "call", "{} is used without being called."
 PICK = "index", "{} holds several things, and only one of them belongs here."
 SHARED = "shared-array", "{} is changed in place afterwards, and other code sees the change."
+MANY_TRUTHS = "comparison", "{} holds many truth values, where one is needed."
 NORMALISE = "normalise", "{} is never scaled to the right total or length."
 
 
@@ -168,7 +170,7 @@ def combinations(program: Program, scene: Scene, costs: tuple[float, float]) -> 
     others = [other for other in _other_values(program, scene) if costs[0] < other[1] <= costs[1]]
     for node in reversed(program.expressions):
         value = scene.latest.get(node)
-        if not is_numeric(value):
+        if not (is_numeric(value) and program.is_in_answer_cell(node)):
             continue
         for description, cost, fetch in others:
             other = fetch(scene)
@@ -184,7 +186,16 @@ def combinations(program: Program, scene: Scene, costs: tuple[float, float]) -> 
 
 
 def is_numeric(value: Any) -> bool:
-    return type(value) in (int, float) or isinstance(getattr(value, "shape", None), tuple)
+    """Whether a value is a number, or an array of them. Truth values are not."""
+    is_array = isinstance(getattr(value, "shape", None), tuple)
+    return type(value) in (int, float) or (
+        is_array and not _is_boolean(getattr(value, "dtype", None))
+    )
+
+
+@functools.cache
+def _is_boolean(dtype: Any) -> bool:
+    return "bool" in str(dtype)
 
 
 def is_part_of(program: Program, node: ast.AST, *operators: type) -> bool:
@@ -202,6 +213,9 @@ def _changes(program: Program, node: ast.AST, scene: Scene, tensors: bool) -> It
     if isinstance(value, list | tuple):
         yield from _OF_SEQUENCES if not isinstance(node, ast.Tuple) else ()
         yield from [(TENSOR, 2.2, _tensor)] if tensors else ()
+    elif hasattr(value, "any") and not is_numeric(value):
+        yield from [(MANY_TRUTHS, 1.5, lambda x: x.any()), (MANY_TRUTHS, 1.5, lambda x: x.all())]
+        yield (("comparison", "{} picks the opposite of what is needed."), 1.5, operator.invert)
     elif callable(value):
         yield UNCALLED, 1.5, lambda function: function()
     if not is_numeric(value):

@@ -24,6 +24,7 @@ from labkit.diagnosis.rewrites import (
 ARGUMENTS = "order", "The arguments of {} are in the wrong order."
 NO_AXIS = "axis", "{} is not told the right axis to work along."
 DROPS_AXIS = "axis", "{} drops an axis, so its result lines up wrongly with what follows."
+AXIS_AND_SHAPE = "axis", "{} works along the wrong axis, or drops one that has to be kept."
 NESTING = "order", "The two steps in {} are done in the wrong order."
 SUBSCRIPTS = "axis", "The subscripts of {} pair up the wrong axes."
 
@@ -59,6 +60,7 @@ _ALIKE = [
     "maximum minimum",
     "arange linspace",
     "sample rsample",
+    "pdf logpdf",
     "setdiff1d delete intersect1d",
     "view reshape expand repeat",
     "T mT",
@@ -159,8 +161,11 @@ def _of_function(program: Program, node: ast.Call) -> Iterator[Edit]:
     name, operand = called_name(node), operand_of(node)
     wrong = "wrong-function", f"`{name}` is the wrong function for {{}}."
     for other in _alike(name):
+        cost = 1.0 if other.replace("max", "min") == name.replace("max", "min") else 1.55
         if isinstance(node.func, ast.Attribute):
-            yield rewrite(node, changed(node, func=changed(node.func, attr=other)), wrong, 1.55)
+            yield rewrite(node, changed(node, func=changed(node.func, attr=other)), wrong, cost)
+        elif other in ("min", "max", "sum", "all", "any"):
+            yield rewrite(node, changed(node, func=expression(other)), wrong, cost)
         if not is_method_call(node):
             for home in _homes(program, other):
                 yield rewrite(node, changed(node, func=expression(home)), wrong, 2.6)
@@ -275,6 +280,6 @@ def _of_keywords(node: ast.Call) -> Iterator[Edit]:
         yield adding({"keepdims": True}, DROPS_AXIS, 1.3)
         for axis in (-1, 0, 1, (-2, -1)):
             yield adding({"axis": axis}, NO_AXIS, 1.4)
-            yield adding({"axis": axis, "keepdims": True}, NO_AXIS, 2.0)
+            yield adding({"axis": axis, "keepdims": True}, AXIS_AND_SHAPE, 2.0)
     default = "keyword", "{} leaves a setting at its default, which is not what you need here."
     yield from (adding(settings, default, 1.4) for settings in _SETTINGS.get(name, []))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from labkit.diagnosis.adjustments import adjustments, combinations
 from labkit.diagnosis.calls import call_edits, spelling_edits
 from labkit.diagnosis.edit import Edit
+from labkit.diagnosis.pairs import has_right_shape
 from labkit.diagnosis.program import Program
 from labkit.diagnosis.rewrites import rewrites
 from labkit.diagnosis.sandbox import Run
@@ -14,6 +15,8 @@ from labkit.rules import Values
 
 # Dearer edits are not even listed until these have failed.
 LIKELY = 3.3
+# A helper in another cell may have come with the lab, and is suspected of no rarer slip than this.
+PLAIN_SLIP = 1.8
 # What is added to an edit's cost for the place where it is made.
 INSIDE_RIGHT_STEP, AT_RIGHT_STEP, OTHER_CELL, OUTSIDE_REGION = 1.2, 0.3, 1.5, 1.0
 AWAY_FROM_CRASH, BYSTANDER, NEVER_RAN, REPEATED = 0.3, 3.0, 100.0, 0.9
@@ -22,12 +25,13 @@ AWAY_FROM_CRASH, BYSTANDER, NEVER_RAN, REPEATED = 0.3, 3.0, 100.0, 0.9
 def single_edits(program: Program, run: Run, tensors: bool) -> list[Edit]:
     """The edits of code that ran, and each of the likely ones made wherever its text recurs."""
     edits = [
-        *rewrites(program, run.scene),
+        *rewrites(program, run.scene, has_right_shape(run)),
         *call_edits(program, run.scene),
         *statement_edits(program),
     ]
     edits += [*spelling_edits(program, run.error), *adjustments(program, run.scene, tensors)]
     edits += combinations(program, run.scene, (0, LIKELY))
+    edits = [e for e in edits if e.cost <= PLAIN_SLIP or program.is_in_answer_cell(e.node)]
     return edits + list(_repeated(program, edits))
 
 
@@ -68,8 +72,8 @@ def penalties(
     crashed = program.statement_of(run.stopped_at) if run.stopped_at else None
     bystanders = _behind_right_parts(program, run)
     extra: dict[ast.AST, float] = {}
-    for node, home in program.home.items():
-        cost = OTHER_CELL if home.filename != program.answer.filename else 0.0
+    for node in program.home:
+        cost = 0.0 if program.is_in_answer_cell(node) else OTHER_CELL
         if not computed.isdisjoint(program.ancestors(node)):
             cost += INSIDE_RIGHT_STEP
         elif node in computed:

@@ -5,7 +5,6 @@ places in `Program.watched`.
 """
 
 import ast
-from collections.abc import Collection
 from types import CodeType
 from typing import Any
 
@@ -15,11 +14,11 @@ SEE, CALL = "_see_", "_call_"
 
 
 class Compiler:
-    """Hooks the given expressions. What an edit leaves alone is hooked once, and then shared."""
+    """What an edit leaves alone is hooked once, and then shared."""
 
-    def __init__(self, program: Program, hooked: Collection[ast.AST]) -> None:
+    def __init__(self, program: Program) -> None:
         self.program = program
-        self.numbers = {node: n for n, node in enumerate(program.watched) if node in hooked}
+        self.numbers = {node: n for n, node in enumerate(program.watched)}
         self._made: dict[ast.AST, ast.AST] = {}
         self._unedited = {each: self._compile(each, {}) for each in program.definitions.values()}
 
@@ -62,14 +61,3 @@ class Compiler:
             return made
         number = placed(ast.Constant(self.numbers[node]))
         return placed(ast.Call(placed(ast.Name(SEE, ast.Load())), [number, made], []))
-
-
-def needing_limits(program: Program) -> set[ast.AST]:
-    """The fewest hooks that still see every large value and every turn of a loop."""
-    operations = (ast.Call, ast.BinOp, ast.Subscript)
-    whole = (ast.stmt, ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp, ast.Lambda)
-    return {
-        node
-        for node in program.watched
-        if isinstance(node, operations) or isinstance(program.parent[node], whole)
-    }

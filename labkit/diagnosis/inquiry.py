@@ -79,6 +79,13 @@ class Inquiry:
             return earlier.findings
         is_undefined = attempt.error and attempt.error.type == "NameError"
         found = Found() if is_undefined else self._search(attempt)
+        # Taking something out can make up for an omission, by some identity. The terms know best.
+        if (
+            found.mends
+            and found.mends[0].edits[0].code == "extra"
+            and self._only_lacks_terms(attempt)
+        ):
+            found = Found()
         shown = example(self.sheet, attempt)
         findings = [replace(each, example=shown) for each in self._worded(attempt, found)]
         edits = found.mends[0].edits if found.mends else ()

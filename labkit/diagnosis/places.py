@@ -132,7 +132,7 @@ def _unchecked_variables(program: Program, node: ast.AST, right: set[ast.AST]) -
 def _is_sound(program: Program, node: ast.AST, right: set[ast.AST]) -> bool:
     is_looped_over = isinstance(program.parent[node], ast.For | ast.comprehension)
     is_size = getattr(node, "attr", "") == "shape" or called_name(node) in ("len", "empty", "zeros")
-    return node in right or is_looped_over or is_size
+    return node in right or is_looped_over or is_size or not program.is_in_answer_cell(node)
 
 
 def _position(node: ast.AST) -> tuple[int, int]:

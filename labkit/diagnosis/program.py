@@ -61,6 +61,9 @@ class Program:
         functions = (n for n in self.ancestors(node) if isinstance(n, ast.FunctionDef))
         return next(functions, self.home[node].tree)
 
+    def is_in_answer_cell(self, node: ast.AST) -> bool:
+        return self.home[node].filename == self.answer.filename
+
     def variables(self, node: ast.AST) -> list[str]:
         """The parameters and local variables of the functions round a node."""
         scopes = [n for n in self.ancestors(node) if isinstance(n, ast.FunctionDef | ast.Lambda)]

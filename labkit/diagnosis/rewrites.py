@@ -56,6 +56,7 @@ _OPERATORS: dict[type, list[tuple[type, Kind, float]]] = {
     ast.BitXor: [(ast.Pow, CARET, 0.8)],
 }
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+_REVERSED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.Gt, ast.Gt: ast.Lt, ast.GtE: ast.Lt}
 _OPPOSITES: dict[type, type] = {
     **{ast.In: ast.NotIn, ast.NotIn: ast.In},
     **{ast.Is: ast.IsNot, ast.IsNot: ast.Is},
@@ -89,7 +90,7 @@ def expression(template: str, **parts: ast.AST) -> ast.expr:
     return result
 
 
-def rewrites(program: Program, scene: Scene) -> Iterator[Edit]:
+def rewrites(program: Program, scene: Scene, shapes_fit: bool) -> Iterator[Edit]:
     for node in program.expressions:
         match node:
             case ast.BinOp():
@@ -101,7 +102,7 @@ def rewrites(program: Program, scene: Scene) -> Iterator[Edit]:
             case ast.Constant(value) if type(value) in (int, float, bool):
                 yield from _of_number(program, node, value, scene)
             case ast.Name():
-                yield from _of_name(program, node, scene)
+                yield from _of_name(program, node, scene, shapes_fit)
             case ast.Subscript():
                 yield from _of_subscript(node)
             case ast.Tuple(items) | ast.List(items) if not _is_index(program, node):
@@ -109,8 +110,11 @@ def rewrites(program: Program, scene: Scene) -> Iterator[Edit]:
                     yield rewrite(node, changed(node, elts=swapped), ORDER, 1.8)
             case ast.Compare(_, [op]):
                 for other in [_OPPOSITES[type(op)]] if type(op) in _OPPOSITES else _COMPARISONS:
-                    yield rewrite(node, changed(node, ops=[other()]), COMPARISON, 2.0)
+                    cost = 1.1 if other is _REVERSED.get(type(op), other) else 2.0
+                    yield rewrite(node, changed(node, ops=[other()]), COMPARISON, cost)
         yield from _hoisted(node)
+        if getattr(program.parent[node], "test", None) is node:
+            yield rewrite(node, ast.UnaryOp(ast.Not(), changed(node)), COMPARISON, 1.15)
 
 
 def swaps(items: list[Any]) -> Iterator[list[Any]]:
@@ -309,7 +313,7 @@ def _of_number(program: Program, node: ast.Constant, value: Any, scene: Scene) -
             yield rewrite(whole, ast.Name(name, ast.Load()), fixed, cost, place)
 
 
-def _of_name(program: Program, node: ast.Name, scene: Scene) -> Iterator[Edit]:
+def _of_name(program: Program, node: ast.Name, scene: Scene, shapes_fit: bool) -> Iterator[Edit]:
     """Put each other variable in a name's place. One that looks like it is likelier."""
     values = {n.id: v for n, v in scene.latest.items() if isinstance(n, ast.Name)}
     read = {n.id for n in program.expressions if isinstance(n, ast.Name)}
@@ -322,7 +326,9 @@ def _of_name(program: Program, node: ast.Name, scene: Scene) -> Iterator[Edit]:
     for name in program.variables(node):
         if name not in (node.id, "self", "_"):
             shapes = {getattr(values[n], "shape", ()) for n in (name, node.id) if n in values}
-            cost = 1.3 if name not in read else 1.9 if len(shapes) < 2 else 2.9
+            cost = (
+                1.3 if name not in read else 1.9 if len(shapes) < 2 else 2.9 if shapes_fit else 2.1
+            )
             yield rewrite(node, ast.Name(name, ast.Load()), NAME, cost)
 
 

@@ -6,16 +6,20 @@ Code is therefore edited only if all that it names is known to compute and do no
 
 import ast
 import builtins
+import contextlib
 import functools
 import math
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from labkit.diagnosis.program import LIBRARIES, Program, library_of, names_read
 
-LARGEST_NEW_ARRAY = 4_000_000
+LARGEST_NEW_ARRAY, DEEPEST_LIST = 4_000_000, 5
+SPARE_MEMORY = 2**30
 
 _BUILTINS_WITH_EFFECTS = {
     *("open", "input", "exec", "eval", "compile", "exit", "quit", "breakpoint", "help"),
@@ -72,9 +76,31 @@ def notebook_values(program: Program) -> dict[str, Any]:
     }
 
 
-def check_call(function: Any, arguments: Iterable[Any]) -> None:
+@contextlib.contextmanager
+def memory_cap() -> Iterator[None]:
+    """On Linux, turn any runaway allocation that the other limits miss into a MemoryError."""
+    in_use = Path("/proc/self/statm")
+    if sys.platform != "linux" or not in_use.exists():
+        yield
+        return
+    import resource
+
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    cap = int(in_use.read_text().split()[0]) * resource.getpagesize() + SPARE_MEMORY
+    try:
+        if before[0] == resource.RLIM_INFINITY or cap < before[0]:
+            resource.setrlimit(resource.RLIMIT_AS, (cap, before[1]))
+        yield
+    finally:
+        if resource.getrlimit(resource.RLIMIT_AS) != before:
+            resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+def check_call(function: Any, arguments: Sequence[Any]) -> None:
     """Stop before a call that could fill the memory or never return."""
     name = getattr(function, "__name__", "")
+    if not all(_is_shallow(argument, DEEPEST_LIST) for argument in arguments):
+        raise Stopped
     if name in _TAKING_SIZES:
         sizes = [abs(size) for argument in arguments for size in _numbers_in(argument)]
         if name.endswith("range"):
@@ -103,7 +129,7 @@ def _is_iterative(name: str) -> bool:
     return name != "exp" and any(part in name for part in _ITERATIVE)
 
 
-def size_of(value: Any) -> int:
+def size_of(value: Any) -> float:
     """The entries of an array or a list. An integer counts as an array of that length."""
     if type(value) is np.ndarray:
         return value.size
@@ -112,9 +138,17 @@ def size_of(value: Any) -> int:
     if isinstance(value, int | np.integer):
         return abs(int(value))
     if isinstance(value, list | tuple | str):
-        return len(value)
+        return len(value) if _is_shallow(value, DEEPEST_LIST) else math.inf
     is_tensor = type(value).__name__ == "Tensor"
     return value.numel() if is_tensor else 1
+
+
+def _is_shallow(value: Any, depth: int) -> bool:
+    """numpy never finishes reading a list that holds itself. Lists grow at their ends."""
+    if not isinstance(value, list | tuple):
+        return True
+    ends = value if len(value) <= 4 else (value[0], value[-1])
+    return depth > 0 and all(_is_shallow(item, depth - 1) for item in ends)
 
 
 def _is_library(module: str) -> bool:

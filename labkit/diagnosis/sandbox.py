@@ -12,8 +12,7 @@ import pickle
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from labkit.checking.answer import Answer
 from labkit.checking.sheet import Case
 from labkit.diagnosis import safety
 from labkit.diagnosis.edit import Adjustment, Edit, Scene
-from labkit.diagnosis.hooks import CALL, SEE, Compiler, needing_limits
+from labkit.diagnosis.hooks import CALL, SEE, Compiler
 from labkit.diagnosis.program import Program
 from labkit.probes.calls import scope_of
 from labkit.probes.setting import default_dtype, quiet, seeded
@@ -37,7 +36,7 @@ EVERYTHING = frozenset({"*"})
 
 # Work is counted, never timed, so that an answer always gets the same finding. These weights
 # make a unit about a microsecond on a laptop.
-RUN_WORK, VALUE_WORK, CALL_WORK, ENTRY_WORK, COMPILE_WORK = 60, 2, 9, 0.01, 5
+RUN_WORK, VALUE_WORK, CALL_WORK, ENTRY_WORK, COMPILE_WORK = 60, 2, 9, 0.01, 10
 DISTRIBUTION_WORK, ASKING_WORK = 500, 1000
 
 # A generator is slow to make, so calls that use none are all handed this one.
@@ -63,7 +62,7 @@ class _Meter:
     most_values: float = 3e5
     largest_allowed: float = np.inf
     values: int = 0
-    largest: int = 0
+    largest: float = 0
     work: float = RUN_WORK
     adjusted: dict[ast.AST, list[Adjustment]] = field(default_factory=dict)
     observer: Observer | None = None
@@ -75,7 +74,7 @@ class Sandbox:
     def __init__(self, program: Program, answer: Answer, dtype: type = np.float64) -> None:
         self.program, self.answer, self.dtype = program, answer, dtype
         self.work = 0.0
-        self._full = Compiler(program, set(program.watched))
+        self._compiler = Compiler(program)
         self._last_compiled: tuple[Any, list[CodeType]] = None, []
         borrowed = safety.notebook_values(program)
         self._data = {name: value for name, value in borrowed.items() if _can_change(value)}
@@ -83,13 +82,14 @@ class Sandbox:
         self._namespace |= {SEE: self._see, CALL: self._call}
         self._unedited: dict[int, tuple[Case, _Meter]] = {}
         self._replies: dict[bytes, dict[str, Any] | None] = {}
+        self._results: dict[Any, Any] = {}
         self._calls: dict[str, CodeType] = {}
         self._meter, self._scene = _Meter(), Scene(None, {})  # type: ignore[arg-type]
 
     @contextlib.contextmanager
     def surroundings(self) -> Iterator[None]:
         tensors = self.answer.sheet.tensors
-        with quiet(), seeded(tensors), default_dtype(self.dtype, tensors):
+        with quiet(), seeded(tensors), default_dtype(self.dtype, tensors), safety.memory_cap():
             yield
 
     def run(self, case: Case, edits: Sequence[Edit] = (), observer: Observer | None = None) -> Run:
@@ -114,7 +114,7 @@ class Sandbox:
             )
         self.work += meter.work + VALUE_WORK * meter.values * (4 if observer else 1)
         if not edits:
-            self._unedited[id(case)] = case, meter
+            self._unedited.setdefault(id(case), (case, meter))
         return run
 
     @property
@@ -133,7 +133,7 @@ class Sandbox:
         usual = self._unedited[id(case)][1]
         largest_input = max(map(safety.size_of, case.inputs.values()), default=1)
         largest = max(4 * usual.largest, 64 * largest_input)
-        return _Meter(4 * usual.values + 40 * largest_input + 2000, largest)
+        return _Meter(2 * usual.values + 40 * largest_input + 3000, largest)
 
     def _evaluate(self, case: Case, edits: Sequence[Edit]) -> Any:
         namespace = self._namespace | copy.deepcopy(self._data) if self._data else self._namespace
@@ -141,6 +141,8 @@ class Sandbox:
             exec(code, namespace)
         for alias, definition in self.program.definitions.items():
             namespace[alias] = namespace[definition.name]
+            if not definition.own and not self.answer.sheet.tensors:
+                namespace[alias] = self._remembering(alias, namespace[alias])
         trial = self.answer.trial(case) | {"ask": self._ask}
         scope = scope_of(
             namespace[trial["name"]], trial, self.inputs, None if "rng" in case.call else _IDLE
@@ -151,20 +153,28 @@ class Sandbox:
         with standing_in(namespace, trial) if is_helped else contextlib.nullcontext():
             return eval(self._calls[case.call], scope)
 
+    def _remembering(self, name: str, function: Any) -> Any:
+        """An earlier exercise that runs once for the same arrays. Most edits leave those alone."""
+        is_random = isinstance(self._scene.case.rule, Distribution)
+        if is_random or self.answer.helped or not isinstance(function, FunctionType):
+            return function
+
+        def remembering(*arguments: Any, **keywords: Any) -> Any:
+            if keywords or not all(type(each) is np.ndarray for each in arguments):
+                return function(*arguments, **keywords)
+            key = name, *((each.shape, each.dtype, each.tobytes()) for each in arguments)
+            if key not in self._results:
+                self._results[key] = function(*arguments)
+            return as_arguments(self._results[key], tensors=False)
+
+        return remembering
+
     def _code(self, edits: Sequence[Edit]) -> list[CodeType]:
         rewritten = {old: new for edit in edits for old, new in edit.rewritten.items()}
-        if not rewritten:
-            return self._full.code({})
-        needs_all = self._meter.observer or self._meter.adjusted
-        compiler = self._full if needs_all else self._light
-        if self._last_compiled[0] != (compiler, rewritten):
-            self._last_compiled = (compiler, rewritten), compiler.code(rewritten)
-            self.work += COMPILE_WORK * (len(compiler.numbers) + len(self.program.watched))
+        if rewritten != self._last_compiled[0]:
+            self._last_compiled = rewritten, self._compiler.code(rewritten)
+            self.work += COMPILE_WORK * len(self.program.watched) * bool(rewritten)
         return self._last_compiled[1]
-
-    @cached_property
-    def _light(self) -> Compiler:
-        return Compiler(self.program, needing_limits(self.program))
 
     def _ask(self, request: dict[str, Any]) -> dict[str, Any] | None:
         """Ask for an earlier exercise's right result, but only once for the same arguments."""
@@ -184,7 +194,7 @@ class Sandbox:
             scene.turns[node] = scene.turns.get(node, 0) + 1
         size = safety.size_of(value)
         meter.values += 1
-        if size > meter.largest:
+        if meter.largest < size < np.inf:
             meter.largest = size
         if size > 100 and hasattr(value, "shape"):
             meter.work += size * ENTRY_WORK

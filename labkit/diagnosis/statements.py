@@ -19,6 +19,7 @@ OUTSIDE = "indentation", "{} is outside the loop or branch, and belongs inside i
 NEVER_RESET = "indentation", "{} runs only once, and has to run on every turn of the loop below."
 TOO_EARLY = "order", "{} comes too early: a later line needs the value from before it."
 TOO_LATE = "order", "{} comes too late: an earlier line needs its result."
+LEAVES = "control-flow", "{} is the wrong way out: one ends the loop, the other only this turn."
 
 _UPDATES = (ast.Add, ast.Sub, ast.Mult, ast.Div)
 _BLOCKS = (ast.For, ast.While, ast.If, ast.With)
@@ -57,8 +58,12 @@ def _of_assignment(node: ast.stmt) -> Iterator[Edit]:
             for name in dict.fromkeys(names):
                 kept = ast.Assign([ast.Name(name, ast.Store())], value)
                 yield rewrite(node, kept, DISCARDED, 1.3)
-        case ast.If() | ast.Break() | ast.Continue():
+        case ast.If():
             yield rewrite(node, ast.Pass(), EXTRA, 2.4)
+        case ast.Break() | ast.Continue():
+            yield rewrite(node, ast.Pass(), EXTRA, 1.8)
+            other_way = ast.Continue() if isinstance(node, ast.Break) else ast.Break()
+            yield rewrite(node, other_way, LEAVES, 1.1)
     if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Subscript):
         for swapped in swaps(getattr(target.slice, "elts", [])):
             new = changed(target, slice=changed(target.slice, elts=swapped))

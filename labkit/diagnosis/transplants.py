@@ -27,8 +27,10 @@ def smallest_transplant(
     program, before = goal.sandbox.program, goal.before(cases[0])
     trials = {id(each): each for each in [goal.cheapened(cases[0]), *cases]}.values()
     missing = [step for number, step in enumerate(steps.steps) if number not in right.values()]
-    nodes = [n for n in program.expressions if _is_replaceable(before.scene.latest.get(n))]
-    nodes += [n for n in program.expressions if n is before.stopped_at]
+    # A helper in another cell may have come with the lab, so only its call is in question.
+    in_cell = [n for n in program.expressions if program.is_in_answer_cell(n)]
+    nodes = [n for n in in_cell if _is_replaceable(before.scene.latest.get(n))]
+    nodes += [n for n in in_cell if n is before.stopped_at]
     for node in sorted(nodes, key=lambda node: len(program.upstream(node))):
         for edit in _transplants(goal, before, node, missing, node in right):
             if goal.sandbox.work > end:
