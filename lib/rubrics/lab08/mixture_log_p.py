@@ -1,7 +1,7 @@
 import numpy as np
 
 import lib
-from lib.rubrics.kit import Array, Exercise
+from lib.rubrics.kit import Array, Exercise, Mistake
 
 from .shared import ROBUST, log_densities, mixtures
 
@@ -18,6 +18,14 @@ mixture_log_p = Exercise(
     inputs=mixtures,
     marks={"robust": ROBUST},
     answers=(by_logaddexp,),
+    mistakes=(
+        Mistake(
+            "averages-the-logs",
+            "sum-of-logs",
+            "You average the log-densities. A mixture averages the densities, inside the log.",
+            {"np.logaddexp.reduce(scores, axis=1)": "(scores - np.log(weights)) @ weights"},
+        ),
+    ),
     hints=(
         "Make the (N, K) table of scores first. Each row of it then becomes one number.",
         "A score includes log πₖ. With m a row's largest, log p = m + log Σₖ exp(sₖ − m).",

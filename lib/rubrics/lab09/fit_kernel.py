@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,13 +41,15 @@ def by_autograd(X: Any, y: Any, amplitude: Any, lengths: Any, noise: Any) -> Any
     return best[0], best[1:-1], best[-1]
 
 
+ripples = partial(waves, rates=(1.0, 0.5))
+
 fit_kernel = Exercise(
     "fit_kernel",
     number=4,
     reference=lib.fit_kernel,
     marks={
-        "one": Marks("the peak, for one input", waves),
-        "several": Marks("several, left unchanged", lambda rng: waves(rng, (1, 0.5)), ("one",)),
+        "one": Marks("the peak, for one column", waves),
+        "several": Marks("several columns, with the arguments unchanged", ripples, ("one",)),
     },
     answers=(by_autograd,),
     hints=(

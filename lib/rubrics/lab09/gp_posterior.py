@@ -4,10 +4,12 @@ from typing import Any
 import torch
 
 import lib
-from lib.rubrics.kit import Array, Exercise, Generator, Marks, numbers
+from lib.rubrics.kit import Array, Exercise, Generator, Marks, Mistake, numbers
 
 from .rbf_kernel import by_broadcasting as kernel
 from .shared import BANNED, readings
+
+REPEATS = "inputs that repeat, with the arguments unchanged"
 
 
 def questions(rng: Generator) -> Iterator[dict[str, Array]]:
@@ -36,9 +38,17 @@ gp_posterior = Exercise(
     marks={
         "mean": Marks("the mean", questions, parts=("mean",)),
         "cov": Marks("the covariance", questions, parts=("covariance",)),
-        "robust": Marks("repeated inputs, left unchanged", repeats, ("cov",), ("covariance",)),
+        "robust": Marks(REPEATS, repeats, ("cov",), ("covariance",)),
     },
     answers=(by_inverse,),
+    mistakes=(
+        Mistake(
+            "adds-noise-to-the-curve",
+            "noisy-posterior",
+            "Your covariance is that of new readings. The curve itself has no noise of its own.",
+            {"- W @ cross.T": "- W @ cross.T + noise**2 * torch.eye(len(X_new))"},
+        ),
+    ),
     hints=(
         "You need three kernel matrices. Write down the shape of each, and of W.",
         "Only the readings' matrix gets σ², and only on its diagonal: `torch.eye(len(X))` is I.",

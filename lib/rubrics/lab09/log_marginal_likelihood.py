@@ -35,7 +35,7 @@ log_marginal_likelihood = Exercise(
     inputs=lambda rng: [readings(rng, rows, size) for rows, size in [(3, 2), (2, 1), (6, 3)]],
     marks={
         "robust": Marks("finite for 200 readings", many, ("right",)),
-        "gradient": Marks("a gradient passes, with the inputs unchanged", slopes, ("right",)),
+        "gradient": Marks("gradients, with the arguments unchanged", slopes, ("right",)),
     },
     answers=(by_density,),
     hints=(

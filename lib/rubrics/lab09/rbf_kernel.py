@@ -29,7 +29,7 @@ rbf_kernel = Exercise(
     number=1,
     reference=lib.rbf_kernel,
     inputs=pairs,
-    marks={"gradient": Marks("a gradient passes, with the inputs unchanged", slopes, ("right",))},
+    marks={"gradient": Marks("gradients, with the arguments unchanged", slopes, ("right",))},
     answers=(by_broadcasting,),
     hints=(
         "Make all the differences at once, with shape (N, M, D). The sum removes the last axis.",

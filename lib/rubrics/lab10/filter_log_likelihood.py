@@ -4,15 +4,13 @@ import numpy as np
 from scipy import stats
 
 import lib
-from lib.rubrics.kit import Call, Exercise, Finding, Generator, Marks
+from lib.rubrics.kit import Call, Exercise, Finding, Generator, Marks, Mistake
 
 from .predict import by_products
 from .shared import BANNED, broken_journeys, journey, whole_journeys
 from .update import by_joseph
 
-UNDERFLOW = Finding(
-    "unstable", "Your total is wrong when a fix's density rounds to 0. Stay in logs."
-)
+UNDERFLOW = Finding("unstable", "A wild fix's density rounds to 0, and spoils your total.")
 
 
 def wild(rng: Generator) -> list[Call]:
@@ -26,8 +24,9 @@ def by_forecasts(fixes: Any, mean: Any, cov: Any, F: Any, Q: Any, H: Any, R: Any
     for fix in fixes:
         mean, cov = by_products(mean, cov, F, Q)
         if np.isfinite(fix).all():
-            total += stats.multivariate_normal.logpdf(fix, H @ mean, H @ cov @ H.T + R)
+            centre, S = H @ mean, H @ cov @ H.T + R
             mean, cov = by_joseph(fix, mean, cov, H, R)
+            total += stats.multivariate_normal.logpdf(fix, centre, S)
     return total
 
 
@@ -41,6 +40,14 @@ filter_log_likelihood = Exercise(
         "robust": Marks("finite with a wild fix, with the inputs unchanged", wild, ("right",)),
     },
     answers=(by_forecasts,),
+    mistakes=(
+        Mistake(
+            "scores-after-updating",
+            "seen-fix",
+            "You score each fix by a belief that has seen it already. Score it before the update.",
+            {"centre, S)": "H @ mean, H @ cov @ H.T + R)"},
+        ),
+    ),
     hints=(
         "Write the filter's loop again, with a running total in place of the lists.",
         "Score each fix between the prediction and the update, while it is still a surprise.",

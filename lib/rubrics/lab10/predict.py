@@ -5,6 +5,8 @@ from lib.rubrics.kit import Array, Exercise, Generator, Marks
 
 from .shared import BANNED, belief, motion
 
+ANY_RANK = "any D and any rank, with the inputs unchanged"
+
 
 def steps(rng: Generator) -> list[dict[str, Array]]:
     return [belief(rng, size) | motion(rng, size) for size in (2, 3, 4)]
@@ -16,8 +18,7 @@ def edges(rng: Generator) -> list[dict[str, Array]]:
 
 
 def by_products(mean: Array, cov: Array, F: Array, Q: Array) -> tuple[Array, Array]:
-    moved = F @ cov @ F.T
-    return F @ mean, Q + moved
+    return F @ mean, Q + F @ cov @ F.T
 
 
 predict = Exercise(
@@ -28,9 +29,7 @@ predict = Exercise(
     marks={
         "mean": Marks("the mean", steps, parts=("mean",)),
         "cov": Marks("the covariance", steps, parts=("covariance",)),
-        "robust": Marks(
-            "any D and any rank, with the inputs unchanged", edges, ("cov",), ("covariance",)
-        ),
+        "robust": Marks(ANY_RANK, edges, ("cov",), ("covariance",)),
     },
     answers=(by_products,),
     hints=(

@@ -3,7 +3,17 @@ from collections.abc import Iterator
 import numpy as np
 
 import lib
-from lib.rubrics.kit import Array, Call, Exercise, Finding, Generator, Marks, covariance, numbers
+from lib.rubrics.kit import (
+    Array,
+    Call,
+    Exercise,
+    Finding,
+    Generator,
+    Marks,
+    Mistake,
+    covariance,
+    numbers,
+)
 
 from .shared import BANNED, belief, sensor
 
@@ -47,6 +57,14 @@ update = Exercise(
         ),
     },
     answers=(by_joseph,),
+    mistakes=(
+        Mistake(
+            "trusts-the-fix-for-free",
+            "fix-noise",
+            "Your covariance lacks WRWᵀ. The gain lets in the fix's error along with the fix.",
+            {" + gain @ R @ gain.T": ""},
+        ),
+    ),
     hints=(
         "Work in this order: the innovation e, its covariance S, the gain W, and then the results.",
         "S is (B, B) and W is (D, B). The identity in I − WH has the size of the state.",
