@@ -17,6 +17,7 @@ from lib.rubrics.kit import (
 
 from .shared import BANNED, belief, sensor
 
+VAGUE = "a vague belief, with the inputs unchanged"
 CANCELS = Finding(
     "unstable",
     "Your covariance is right for an ordinary belief, but rounding spoils it for a very vague one. "
@@ -33,9 +34,8 @@ def vague(rng: Generator) -> Iterator[Call]:
     for size in (2, 3):
         inputs = {"fix": numbers(rng, size)} | belief(rng, size) | sensor(rng, size, size)
         # With a well-conditioned H, one fix pins down the whole state.
-        yield Call(
-            inputs | {"cov": 1e16 * inputs["cov"], "H": covariance(rng, size)}, blame=CANCELS
-        )
+        inputs |= {"cov": 1e16 * inputs["cov"], "H": covariance(rng, size)}
+        yield Call(inputs, blame=CANCELS)
 
 
 def by_joseph(fix: Array, mean: Array, cov: Array, H: Array, R: Array) -> tuple[Array, Array]:
@@ -52,9 +52,7 @@ update = Exercise(
     marks={
         "mean": Marks("the mean", sightings, parts=("mean",)),
         "cov": Marks("the covariance", sightings, parts=("covariance",)),
-        "robust": Marks(
-            "a vague belief, with the inputs unchanged", vague, ("cov",), ("covariance",)
-        ),
+        "robust": Marks(VAGUE, vague, ("cov",), ("covariance",)),
     },
     answers=(by_joseph,),
     mistakes=(
