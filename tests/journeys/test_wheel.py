@@ -62,9 +62,10 @@ def test_the_wheels_copy_of_the_answers_is_hidden_from_students(demo):
     course = folder / "demo"
     (source,) = grader.parents[1].glob("lib/*/site-packages/grader/template/source/lab01/*.ipynb")
     answer = f"""def assign(log_p):
-    import os
-    assert not os.access({str(source)!r}, os.R_OK)
-    return log_p.argmax(axis=1)"""
+    try:
+        open({str(source)!r})
+    except OSError:
+        return log_p.argmax(axis=1)"""
     released = course / "release/lab01" / source.name
     submit(released, {"assign": answer}, course / "submitted/looks-around/lab01")
     run(grader, "grade", "lab01", "--student", "looks-around", cwd=course)
