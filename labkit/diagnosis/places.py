@@ -73,6 +73,9 @@ def of_transplant(program: Program, found: Found) -> Finding | None:
     if isinstance(edit.node, ast.Name) and (formula := _formula_round(program, edit.node)):
         edit = replace(edit, node=formula, message=WRONG_VALUE)
     finding = of_edit(program, edit)
+    if isinstance(edit.node, ast.Name) and len(sources := program.sources(edit.node)) > 1:
+        # A total that a loop builds up: show the line that adds to it.
+        finding = program.pointing(finding, max(sources, key=_position))
     return _with_suspects(program, finding, found.transplant.node, found.right)
 
 
@@ -96,7 +99,9 @@ def behind_part(program: Program, finding: Finding, wrong: int, right: list[int]
 def _with_suspects(
     program: Program, finding: Finding, node: ast.AST, right: set[ast.AST]
 ) -> Finding | None:
-    suspects = _unchecked_variables(program, node, right)
+    suspects = [
+        name for name in _unchecked_variables(program, node, right) if name != program.text(node)
+    ]
     if len(suspects) > MOST_SUSPECTS:
         return None
     if suspects:

@@ -32,6 +32,8 @@ INDEX = "index", "The index in {} picks the wrong part."
 NAME = "wrong-variable", "{} is the wrong variable to use here."
 ORDER = "order", "The things in {} are in the wrong order."
 COMPARISON = "comparison", "The test {} lets the wrong cases through."
+NAN = "comparison", "{} cannot find a nan, which equals nothing, not even itself."
+NOT_EMPTY = "extra", "The list {} starts with an item that does not belong in it."
 
 Kind = tuple[str, str]
 
@@ -105,13 +107,18 @@ def rewrites(program: Program, scene: Scene, shapes_fit: bool) -> Iterator[Edit]
                 yield from _of_name(program, node, scene, shapes_fit)
             case ast.Subscript():
                 yield from _of_subscript(node)
+            case ast.List([_]):
+                yield rewrite(node, changed(node, elts=[]), NOT_EMPTY, 1.8)
             case ast.Tuple(items) | ast.List(items) if not _is_index(program, node):
                 for swapped in swaps(items):
                     yield rewrite(node, changed(node, elts=swapped), ORDER, 1.8)
+            case ast.Compare(value, [op], [other]) if (
+                ast.unparse(other).strip("')").endswith("nan")
+            ):
+                test = "x != x" if isinstance(op, ast.Eq | ast.Is) else "x == x"
+                yield rewrite(node, expression(test, x=value), NAN, 0.8)
             case ast.Compare(_, [op]):
-                for other in [_OPPOSITES[type(op)]] if type(op) in _OPPOSITES else _COMPARISONS:
-                    cost = 1.1 if other is _REVERSED.get(type(op), other) else 2.0
-                    yield rewrite(node, changed(node, ops=[other()]), COMPARISON, cost)
+                yield from _of_comparison(node, type(op))
         yield from _hoisted(node)
         if getattr(program.parent[node], "test", None) is node:
             yield rewrite(node, ast.UnaryOp(ast.Not(), changed(node)), COMPARISON, 1.15)
@@ -256,6 +263,12 @@ def _hoisted(node: ast.expr) -> Iterator[Edit]:
                 yield rewrite(
                     node, ast.BinOp(**rest, op=inner.op), BRACKETS, _bracket_cost(node, depth)
                 )
+
+
+def _of_comparison(node: ast.Compare, operator: type) -> Iterator[Edit]:
+    for other in [_OPPOSITES[operator]] if operator in _OPPOSITES else _COMPARISONS:
+        cost = 1.1 if other is _REVERSED.get(operator, other) else 2.0
+        yield rewrite(node, changed(node, ops=[other()]), COMPARISON, cost)
 
 
 def _is_index(program: Program, node: ast.AST) -> bool:

@@ -11,6 +11,7 @@ import functools
 import math
 import sys
 from collections.abc import Iterator, Sequence
+from inspect import ismodule
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,9 @@ def notebook_values(program: Program) -> dict[str, Any]:
     """What the code takes from the notebook, apart from the definitions that are made anew."""
     defined = {d.name for d in program.definitions.values()} | set(program.definitions)
     names = [node for node in program.home if isinstance(node, ast.Name)]
-    return {
+    # An edit may call on a library that the code as it stands does not.
+    libraries = {name: program.notebook.get(name) for name in ("np", "torch", "math")}
+    return {name: module for name, module in libraries.items() if ismodule(module)} | {
         node.id: program.notebook[node.id]
         for node in names
         if node.id in program.notebook and node.id not in {*defined, *program.variables(node)}

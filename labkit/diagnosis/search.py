@@ -110,6 +110,10 @@ class Search:
         places = [edit.node for edit in edits if isinstance(edit.node, ast.expr)]
         return len(edits) > 1 and bool(self.region) and not self.region.issuperset(places)
 
+    def _cuts_a_step(self, edit: Edit) -> bool:
+        whole = (node for node in edit.rewritten if isinstance(node, ast.BinOp))
+        return edit.code == "extra" and any(node in self.right for node in whole)
+
     def _spoils_a_step(self, edits: Sequence[Edit]) -> bool:
         """Whether edits turn a right array into one that no right answer has, further on.
 
@@ -149,7 +153,9 @@ class Search:
             mend = self.goal.judge(edits, run)
             if mend and not mend.unmended and not self._strays(edits):
                 is_roundabout = self._spoils_a_step(edits)
-                if not (is_roundabout and mend.cost > PLAINEST):
+                # Undoing a right step may give a worse formula that is right on easy inputs.
+                is_worse = mend.failing_elsewhere and self._cuts_a_step(edit)
+                if not (is_worse or (is_roundabout and mend.cost > PLAINEST)):
                     end = self.sandbox.work + RIVAL_WORK if not mends else end
                     mends.append((cost + MARGIN * is_roundabout, mend))
             elif mend and not first:

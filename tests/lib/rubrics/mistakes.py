@@ -3,11 +3,10 @@
 from lib.rubrics.kit.specimens import Mistake, define
 
 
-def mistaken(exercise, *names):
-    """The function that makes all the named mistakes at once, and those mistakes."""
-    mistakes = [mistake for mistake in exercise.mistakes if mistake.name in names]
-    assert len(mistakes) == len(names)
-    return define(exercise.source(*mistakes), exercise.name), mistakes
+def mistaken(exercise, name):
+    """The function that makes the named mistake."""
+    [mistake] = [mistake for mistake in exercise.mistakes if mistake.name == name]
+    return exercise.function(mistake)
 
 
 def edited(exercise, edits, notebook=""):

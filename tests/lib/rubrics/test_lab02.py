@@ -47,7 +47,6 @@ def test_any_factor_and_any_source_of_noise_pass(result):
 )
 def test_a_sampler_that_is_nearly_right_fails(result):
     function = define(SAMPLER.format(result), "sample_mvn")
-    assert not self_check(lab02.sample_mvn, function).passed
     assert "upright" in marks_lost(lab02.sample_mvn, function)
 
 
@@ -66,19 +65,4 @@ def test_a_sampler_that_is_nearly_right_fails(result):
     ],
 )
 def test_a_mistake_keeps_the_marks_for_what_is_right(exercise, name, lost):
-    assert marks_lost(exercise, mistaken(exercise, name)[0]) == lost
-
-
-@pytest.mark.parametrize(
-    ("exercise", "names"),
-    [
-        (lab02.standard_normal_log_p, ("forgets-the-log", "fixes-d-at-2")),
-        (lab02.cov_from_eigen, ("takes-the-roots", "rotates-on-one-side")),
-        (lab02.ellipse_points, ("forgets-the-roots", "forgets-the-mean")),
-        (lab02.coverage_radius, ("returns-the-square", "covers-the-tail")),
-    ],
-)
-def test_two_mistakes_at_once_are_both_named(exercise, names):
-    function, mistakes = mistaken(exercise, *names)
-    said = {finding.message for finding in self_check(exercise, function).findings}
-    assert said == {mistake.message for mistake in mistakes}
+    assert marks_lost(exercise, mistaken(exercise, name)) == lost

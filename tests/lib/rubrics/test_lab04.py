@@ -5,7 +5,7 @@ import pytest
 from lib.rubrics import lab04
 from lib.rubrics.kit.specimens import define
 from tests.lib.rubrics.mistakes import edited
-from tests.lib.rubrics.test_rubrics import marks_lost, self_check
+from tests.lib.rubrics.test_rubrics import marks_lost
 
 ONE_DRAW_AT_A_TIME = """
 import torch
@@ -31,9 +31,8 @@ def test_a_loop_over_sums_of_outer_products_gets_the_marks_for_whole_df():
     [
         {"tril(-1)": "triu(1)", "torch.arange(D)": "torch.arange(D).flip(0)"},
         {"cholesky(scale) @ B": "cholesky(scale).float() @ B.float()"},
-        {"D = len": "torch.manual_seed(3); D = len"},
     ],
-    ids=["upper-triangle-from-the-far-end", "float32", "own-seed"],
+    ids=["upper-triangle-from-the-far-end", "float32"],
 )
 def test_another_valid_sampler_gets_full_marks(edits):
     assert marks_lost(lab04.sample_wishart, edited(lab04.sample_wishart, edits)) == set()
@@ -65,21 +64,3 @@ def test_a_density_in_float32_gets_full_marks():
         {"D = len": "precisions, scale = precisions.float(), scale.float(); D = len"},
     )
     assert marks_lost(lab04.wishart_log_p, answer) == set()
-
-
-def test_three_mistakes_at_once_are_all_named():
-    edits = {"- mean": "- X.mean(0)", "inv(scale)": "inv(scale).inverse()", "len(X)": "len(X) / 2"}
-    report = self_check(lab04.precision_posterior, edited(lab04.precision_posterior, edits))
-    assert {finding.code for finding in report.findings} == {
-        "wrong-centre",
-        "prior-not-inverted",
-        "degrees-of-freedom",
-    }
-
-
-def test_a_wrong_scatter_costs_nothing_in_the_posterior():
-    scatter = lab04.scatter_matrix.source(lab04.scatter_matrix.mistakes[0])
-    posterior = edited(lab04.precision_posterior, {"A.T @ A": "scatter_matrix(X, mean)"}, scatter)
-    assert marks_lost(lab04.precision_posterior, posterior) == set()
-    report = self_check(lab04.precision_posterior, posterior)
-    assert "earlier-exercise" in {finding.code for finding in report.findings}

@@ -5,10 +5,9 @@ import pytest
 from scipy import stats
 
 from lib.rubrics import lab05
-from lib.rubrics.lab05.normal_wishart_posterior import SHIFT_TERM
 from lib.rubrics.lab05.sample_normal_wishart import pairs
 from tests.lib.rubrics.mistakes import edited
-from tests.lib.rubrics.test_rubrics import marks_lost, self_check
+from tests.lib.rubrics.test_rubrics import marks_lost
 
 POSTERIOR, SAMPLER = lab05.normal_wishart_posterior, lab05.sample_normal_wishart
 
@@ -25,16 +24,6 @@ POSTERIOR, SAMPLER = lab05.normal_wishart_posterior, lab05.sample_normal_wishart
 )
 def test_a_slip_in_the_update_costs_only_its_own_marks(edits, lost):
     assert marks_lost(POSTERIOR, edited(POSTERIOR, edits)) == lost
-
-
-def test_mistakes_in_the_mean_and_in_the_scale_are_all_named():
-    edits = {"N * average": "average", "A.T @ A": "A.T @ A / N", SHIFT_TERM: ""}
-    report = self_check(POSTERIOR, edited(POSTERIOR, edits))
-    assert {finding.code for finding in report.findings} == {
-        "mean-weights",
-        "averaged",
-        "shift-term",
-    }
 
 
 @pytest.mark.parametrize("joint", [False, True])

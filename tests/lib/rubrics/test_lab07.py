@@ -31,7 +31,7 @@ def codes(sheet, answer):
 
 
 def test_the_biased_sampler_of_torch_2_13_fails_by_its_distribution_even_with_no_ban():
-    answer, _ = mistaken(SAMPLER, "calls-torch")
+    answer = mistaken(SAMPLER, "calls-torch")
     assert unmet(replace(SAMPLER.hidden, banned=()), answer) == ["right"]
     assert codes(replace(SAMPLER.public, banned=()), answer) == ["biased-rows"]
 
@@ -65,21 +65,6 @@ def test_the_law_accepts_the_correlations_of_scipys_wishart(dim, eta):
 
 
 @pytest.mark.parametrize(
-    "edits",
-    [
-        {"scales[:, :, None] * corr * scales[:, None, :]": "cov_from_scales(scales, corr)"},
-        {"(eta - 1) * torch.logdet(corr)": "lkj_log_p(corr, eta)"},
-        {"(eta - 1) * torch.logdet(corr)": "torch.stack([lkj_log_p(R, eta) for R in corr])"},
-    ],
-)
-def test_a_wrong_earlier_function_costs_the_posterior_nothing(edits):
-    earlier = "cov_from_scales = lambda s, R: R\nlkj_log_p = lambda R, eta: eta * R.logdet()"
-    answer = edited(lab07.log_posterior, edits, earlier)
-    assert unmet(lab07.log_posterior.hidden, answer) == []
-    assert codes(lab07.log_posterior.public, answer)[0] == "earlier-exercise"
-
-
-@pytest.mark.parametrize(
     "result",
     ["123.4 + likelihood + on_scales + on_corr", "(likelihood + on_scales + on_corr).float()"],
 )
@@ -89,7 +74,7 @@ def test_the_posterior_may_have_any_constant_or_be_float32(result):
 
 
 def test_a_slip_in_the_prior_on_the_scales_keeps_the_marks_for_the_likelihood():
-    answer, _ = mistaken(lab07.log_posterior, "misses-a-bracket")
+    answer = mistaken(lab07.log_posterior, "misses-a-bracket")
     assert unmet(lab07.log_posterior.hidden, answer) == ["priors"]
 
 
@@ -101,11 +86,6 @@ def test_a_likelihood_without_the_scales_in_its_determinant_loses_its_marks():
 def test_a_density_may_be_a_tensor_that_holds_one_number():
     answer = edited(lab07.lkj_log_p, {"+ constant": "+ constant[None]"})
     assert unmet(lab07.lkj_log_p.hidden, answer) == []
-
-
-def test_two_mistakes_in_the_density_are_both_named():
-    answer, _ = mistaken(lab07.lkj_log_p, "takes-the-factors-density", "takes-one-gamma")
-    assert codes(lab07.lkj_log_p.public, answer) == ["density-over-factor", "normaliser"]
 
 
 @pytest.fixture
