@@ -4,11 +4,11 @@ FROM python:3.11-slim
 ENV HOME=/home/grader PATH=/opt/grader/bin:$PATH PIP_NO_CACHE_DIR=1
 COPY . /project
 
+# An index that has the CPU build of torch saves gigabytes of GPU libraries.
+ARG PIP_EXTRA_INDEX_URL
+
 # One layer, so that the mirror which confinement may need shares its files with the installation.
-# The CPU build of torch comes first, because the usual one brings gigabytes of GPU libraries.
 RUN python -m venv /opt/grader \
-    && pip install --no-deps --index-url https://download.pytorch.org/whl/cpu \
-        "$(grep '^torch==' /project/requirements.txt)" \
     && pip install --constraint /project/requirements.txt "/project[cluster]" \
     && mkdir -p "$HOME" \
     && python -P -c "from grader.running import Settings; \

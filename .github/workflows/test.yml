@@ -38,7 +38,7 @@ jobs:
           python -m pip install numpy scipy matplotlib seaborn threadpoolctl psutil
           ipywidgets ipykernel nbclient pytest
       - name: Install torch, which the newest Python may not have yet
-        run: python -m pip install torch --extra-index-url https://download.pytorch.org/whl/cpu
+        run: python -m pip install torch
         continue-on-error: ${{ matrix.python == '3.x' }}
       - run: python -m pytest -q --confcutdir tests/labkit/notebook tests/labkit/notebook
 

@@ -38,10 +38,6 @@ pip_install() {
     "$home/bin/python" -m pip install --quiet --no-cache-dir "$@"
 }
 
-# The usual build of torch brings gigabytes of GPU libraries, so it is the last resort.
-torch=$(grep -m1 '^torch==' requirements.txt)
-pip_install --no-deps "$torch+cpu" 2>/dev/null ||
-    pip_install --no-deps --index-url https://download.pytorch.org/whl/cpu "$torch" || true
 # The instructor's own versions, unless they do not suit this Python.
 pip_install -r requirements.txt -c versions.txt || pip_install -r requirements.txt
 

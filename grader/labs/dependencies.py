@@ -30,7 +30,9 @@ def fingerprint(packages: set[Path], lab: str, labs: list[str], cells: list[str]
         for root, path in entries.pop(wanted.pop(), []):
             used.append((root, path))
             wanted += _imported(path.read_bytes()) if by_lab and path.suffix == ".py" else []
-    return digest(sorted((p.relative_to(r.parent).parts, digest(p.read_bytes())) for r, p in used))
+    return digest(
+        sorted({(p.relative_to(r.parent).parts, digest(p.read_bytes())) for r, p in used})
+    )
 
 
 def _files(root: Path) -> list[Path]:
