@@ -6,7 +6,6 @@ Students use nbgrader's own classes, and need nothing of this package.
 import shutil
 from contextlib import suppress
 from datetime import datetime
-from fnmatch import fnmatchcase
 from glob import escape, glob
 from pathlib import Path
 from typing import Any
@@ -71,9 +70,7 @@ class ReleaseFeedback(default.ExchangeReleaseFeedback):
 
     def copy_files(self) -> None:
         course, lab = Course(self.config, self.coursedir), self.coursedir.assignment_id
-        wanted = self.coursedir.student_id or "*"
-        students = course.students_to_grade(lab)
-        students = [s for s in students if s == wanted or fnmatchcase(s, wanted)]
+        students = course.students_to_grade(lab, self.coursedir.student_id)
         try:
             pending = grading.write_feedback(course, course.find_lab(lab), students, force=False)
         except UserError as error:

@@ -9,14 +9,13 @@ its converter's job when it is made, and leaves the converter an empty list of w
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from typing import Any
 
 from nbconvert.exporters import Exporter
 from nbgrader.converters import BaseConverter, NbGraderException
 
 from grader import grading, handout, releasing
-from grader.course import Course
+from grader.course import Course, named
 from grader.errors import UserError
 
 
@@ -41,8 +40,7 @@ class _Delegate(Exporter):
         parent.assignments = {}
         try:
             pattern = parent.coursedir.assignment_id
-            labs = [lab for lab in self.course.labs() if _matches(lab, pattern)]
-            labs = labs or [self.course.find_lab(pattern)]
+            labs = named(self.course.labs(), pattern) or [self.course.find_lab(pattern)]
             with logged_to(parent.log):
                 problems = [problem for lab in labs for problem in self.do(lab)]
         except UserError as error:
@@ -56,8 +54,7 @@ class _Delegate(Exporter):
         raise NotImplementedError
 
     def students(self, lab: str) -> list[str]:
-        pattern = self.course.coursedir.student_id
-        return [s for s in self.course.students_to_grade(lab) if _matches(s, pattern)]
+        return self.course.students_to_grade(lab, self.course.coursedir.student_id)
 
 
 class Release(_Delegate):
@@ -83,7 +80,3 @@ class Feedback(_Delegate):
         pending = grading.write_feedback(self.course, lab, students, self.converter.force)
         self.converter.log.info("%s: %d students have feedback.", lab, len(students) - len(pending))
         return [f"No feedback yet for {', '.join(pending)}: autograde first."] if pending else []
-
-
-def _matches(name: str, pattern: str) -> bool:
-    return name == pattern or fnmatchcase(name, pattern)

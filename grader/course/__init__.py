@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -123,10 +124,10 @@ class Course:
         """The students who have a folder for `lab` under submitted/, or may have one."""
         return _matches(self.folder("submitted", lab, _ANY))
 
-    def students_to_grade(self, lab: str) -> list[str]:
-        """Those whom nbgrader's `student_id_exclude` does not name."""
-        excluded = self.coursedir.student_id_exclude.split(",")
-        return [student for student in self.students(lab) if student not in excluded]
+    def students_to_grade(self, lab: str, pattern: str = "") -> list[str]:
+        """All, or those who match `pattern`, but for nbgrader's `student_id_exclude`."""
+        chosen = named(self.students(lab), pattern or "*")
+        return [s for s in chosen if s not in self.coursedir.student_id_exclude.split(",")]
 
     @contextmanager
     def gradebook(self) -> Iterator[Gradebook]:
@@ -151,6 +152,11 @@ class Course:
             yield
         finally:
             lock.release()
+
+
+def named(names: list[str], pattern: str) -> list[str]:
+    """The names that one of nbgrader's arguments stands for, as it is or as a pattern."""
+    return [name for name in names if name == pattern or fnmatchcase(name, pattern)]
 
 
 def _announce(root: Path) -> None:

@@ -104,5 +104,5 @@ class Batch:
             files |= submission.folder.receipts
         # The record vouches for the files, so after a kill between the two the work is pending.
         self.lab.course.write("autograded", self.lab.name, student, files)
-        marks = self.ledger.store(student, record, submission.timestamp)
+        record, marks = self.ledger.store(student, record, submission.timestamp)
         return student, Standing(submission.folder, record, marks)

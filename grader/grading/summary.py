@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from grader.records.ledger import CellMark
 from grader.records.status import Standing
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Result:
     fresh: bool
     reason: str
     notes: list[str]
@@ -21,20 +22,20 @@ class _Entry:
 @dataclass
 class GradingSummary:
     lab: str
-    entries: dict[str, _Entry] = field(default_factory=dict)
+    entries: dict[str, _Result] = field(default_factory=dict)
     unsettled: list[str] = field(default_factory=list)
 
     def add(self, student: str, standing: Standing, fresh: bool) -> None:
         assert standing.record
         record, marks = standing.record, standing.marks.cells
         awaiting = [
-            f"`{key.partition('/')[2]}`: {record.unjudged.get(key) or _why(mark.manual)}"
+            f"`{key.partition('/')[2]}`: {record.unjudged.get(key) or _why(mark)}"
             for key, mark in sorted(marks.items())
             if mark.awaiting and not record.reason
         ]
-        # A comment on an earlier upload is no sign that the instructor has seen this one.
-        concerns = record.concerns if fresh else standing.concerns
-        self.entries[student] = _Entry(fresh, record.reason, record.notes, awaiting, concerns)
+        self.entries[student] = _Result(
+            fresh, record.reason, record.notes, awaiting, standing.concerns
+        )
 
     @property
     def needs_instructor(self) -> bool:
@@ -64,8 +65,10 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
-def _why(manual: bool) -> str:
-    return "Your mark was for an earlier answer or test." if manual else "It is marked by hand."
+def _why(mark: CellMark) -> str:
+    if mark.manual or mark.extra:
+        return "Your mark was for an earlier answer or test."
+    return "It is marked by hand."
 
 
 def _section(title: str, messages: Iterable[tuple[str, list[str]]], most: int = 50) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from grader.errors import UserError
 from grader.lms.rosters import CANVAS_ASSIGNMENT, Roster
-from grader.lms.sheets import Sheet, label, number
+from grader.lms.sheets import CsvFile, label, number
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def find_target(roster: Roster, lab: str, wanted: str | None) -> Target:
     return Target(column, out_of, _decimal_mark(sheet, points))
 
 
-def _canvas_column(sheet: Sheet, lab: str, wanted: str | None) -> int:
+def _canvas_column(sheet: CsvFile, lab: str, wanted: str | None) -> int:
     assignments = {
         column: found
         for column, heading in enumerate(sheet.header)
@@ -91,7 +91,7 @@ def _points_possible(roster: Roster) -> list[str]:
     raise UserError(f"{roster.sheet.path} has lost its row “Points Possible”. Download it again.")
 
 
-def _decimal_mark(sheet: Sheet, points: str) -> str:
+def _decimal_mark(sheet: CsvFile, points: str) -> str:
     cells = [points, *(cell for row in sheet.rows.values() for cell in row)]
     decimals = (found[1] for cell in cells if (found := re.fullmatch(r"[\d.,]+([.,])\d\d?", cell)))
     return next(decimals, "," if sheet.delimiter == ";" else ".")

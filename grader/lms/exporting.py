@@ -19,7 +19,7 @@ from grader.lms.register import Register
 from grader.lms.returning import pack_feedback
 from grader.lms.rosters import Roster
 from grader.records.ledger import Ledger
-from grader.records.marks import LabMarks, lab_marks
+from grader.records.marks import LabMarks, lab_marks, retired_labs
 from grader.report import write_report
 
 
@@ -40,20 +40,17 @@ class Export:
             self.register.require(self.student)
 
     def one_lab(self, name: str, column: str | None, output: Path, feedback: Path) -> None:
-        lab, history, notes = Lab(self.course, name), History.load(self.course, name), []
+        lab, history = Lab(self.course, name), History.load(self.course, name)
+        worksheet, notes = None, []
         if self.roster and self.roster.system == "Moodle":
             worksheet = Worksheet(self.roster, lab)
-            if history.system == "Moodle":
-                worksheet.check(self.register, history)
+            worksheet.check(self.register)
             rows = self.register.identify([entry.person for entry in self.roster.entries])
             notes = worksheet.grant_extensions(self.gradebook, rows)
-            marks = self._marks(name)
-            notes += worksheet.notice_later_work(rows, marks)
-        else:
-            marks = self._marks(name)
+        marks = self._marks(name)
         if not (marks.is_begun or marks.maximum):
             raise UserError(f"{name} has no marks yet. Import and grade it first.")
-        filling = self._fill(marks, column)
+        filling = self._fill(marks, column, worksheet)
         sheet = self._filled() or plain_sheet(self.gradebook, [marks])
         self._check_replaceable(output, sheet, is_ours=feedback.exists())
 
@@ -74,9 +71,10 @@ class Export:
         labs = [self._marks(name) for name in self.course.labs()]
         for marks in (marks for marks in labs if marks.is_begun):
             try:
-                self._fill(marks, None)
+                self._fill(marks)
             except UserError as error:
                 self.problems.append(f"{marks.lab} is left out; export it by name. {error}")
+        self.problems += retired_labs(self.course, self.gradebook)
         if not self.fillings:
             raise UserError("\n".join(self.problems) or "No work has been handed in yet.")
         sheet = self._filled() or term_sheet(self.gradebook, labs)
@@ -90,17 +88,17 @@ class Export:
             write_report(self.course, name, marks=marks)
         return marks.only([self.student] if self.student else [])
 
-    def _fill(self, marks: LabMarks, column: str | None) -> Filling:
-        history = History.load(self.course, marks.lab)
+    def _fill(
+        self, marks: LabMarks, column: str | None = None, worksheet: Worksheet | None = None
+    ) -> Filling:
         if self.roster:
             target = find_target(self.roster, marks.lab, column)
-            filling = fill(self.roster, target, marks, self.register, history, self.student)
+            filling = fill(self.roster, target, marks, self.register, worksheet, self.student)
         else:
             filling = fill_plain(marks)
         if penalised := [s for s in filling.students if marks.students[s].penalty]:
             filling.notes.append(f"A late penalty is taken off for: {', '.join(penalised)}.")
-        flagged = history.flagged_late(filling.students)
-        if late := ", ".join(s for s in flagged if not marks.students[s].submitted):
+        if late := ", ".join(s for s in filling.students if marks.students[s].late_with_no_time):
             filling.notes.append(f"Late, says Canvas, but with no time and so no penalty: {late}.")
         self.fillings.append(filling)
         return filling

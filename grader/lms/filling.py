@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 
 from grader.errors import UserError
 from grader.lms.columns import Target
-from grader.lms.history import History, Receipt
-from grader.lms.people import participant_kind
+from grader.lms.moodle import Worksheet
 from grader.lms.register import Register
 from grader.lms.rosters import Roster
 from grader.lms.sheets import number
 from grader.records.marks import LabMarks, Mark
 
-_NAMESAKES_WORK = "holds a namesake's upload; import again with the whole worksheet as --roster"
-_DRAFT = "a draft, says the worksheet; import again with it as --roster"
+_IMPORT_AGAIN = "import a fresh download, with the whole worksheet as --roster"
 
 
 @dataclass
@@ -49,7 +47,7 @@ def fill(
     target: Target,
     marks: LabMarks,
     register: Register,
-    history: History,
+    worksheet: Worksheet | None,
     only: str | None,
 ) -> Filling:
     """Match rows to students and scale their marks, for everyone or `only` one."""
@@ -61,22 +59,20 @@ def fill(
         student = match.student or entry.person.name or f"row {entry.row + 1}"
         mark = marks.students.get(match.student or "", Mark())
         present = roster.sheet.rows[entry.row][target.column]
-        receipt = history.receipts.get(match.student or "", Receipt(""))
+        objection = worksheet and worksheet.objection(entry, match.student or "", mark)
         if match.candidates:
             filling.blank[f"could be {' or '.join(match.candidates)}"].append(student)
-        elif receipt.is_anothers(entry.person.keys.get(participant_kind(marks.lab))):
-            filling.blank[_NAMESAKES_WORK].append(student)
+        elif objection:
+            filling.blank[f"{objection}; {_IMPORT_AGAIN}"].append(student)
         elif mark.score is None:
             filling.blank[mark.withheld].append(student)
-        elif entry.is_draft and receipt.digest and not history.knew_of_draft(student):
-            filling.blank[_DRAFT].append(student)
         elif present not in ("", "-") and number(present) is None:
             filling.notes.append(f"{student}: “{present}” stays as it was.")
         elif not marks.maximum:
             raise UserError(f"{marks.lab} carries no marks, so there is nothing to scale.")
         else:
             scaled = mark.score / marks.maximum * target.points
-            if roster.system == "Moodle" and round(scaled, 2) > target.points:
+            if worksheet and round(scaled, 2) > target.points:
                 filling.notes.append(f"{student}: {scaled:.2f} is cut to Moodle's maximum.")
                 scaled = target.points
             cell = target.written(scaled)

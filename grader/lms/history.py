@@ -1,8 +1,10 @@
 """The `imported/` folder: who is who, where each submission came from, and superseded uploads."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from grader.errors import UserError
 from grader.files import write_whole
 
 VERSION = 1
+_TIME = re.compile(r"\d{4}-\S+ \S+")
 
 
 def imported(course: Course) -> Path:
@@ -64,7 +67,7 @@ class Unsettled:
 
 @dataclass
 class History:
-    """One lab's imports. `seen` holds, for each student, every upload met so far."""
+    """One lab's imports. `seen` has each upload met so far: digest, time or serial, "draft"."""
 
     system: str = ""
     receipts: dict[str, Receipt] = field(default_factory=dict)
@@ -85,6 +88,11 @@ class History:
 
     def knew_of_draft(self, student: str) -> bool:
         return any(sighting.endswith(" draft") for sighting in self.seen.get(student, []))
+
+    def times(self, student: str) -> list[datetime]:
+        """The times that the LMS has given for the student's uploads."""
+        found = (_TIME.search(sighting) for sighting in self.seen.get(student, []))
+        return [datetime.fromisoformat(time[0]) for time in found if time]
 
     def still_unsettled(self, course: Course) -> list[Unsettled]:
         return [u for u in self.unsettled.values() if (course.root / u.folder).exists()]

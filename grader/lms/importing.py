@@ -12,9 +12,9 @@ from grader.lms.downloads import Download, Stray, Upload, recognise
 from grader.lms.history import History
 from grader.lms.moodle import Worksheet
 from grader.lms.people import participant_kind
-from grader.lms.placing import Outcome, Placer
+from grader.lms.placing import Placement, Placer
 from grader.lms.register import Register
-from grader.lms.rosters import Entry, Roster
+from grader.lms.rosters import Roster, RosterRow
 from grader.lms.sheets import label
 from grader.submissions.archives import DAMAGE, Member, zip_members
 from grader.submissions.folder import MOST_FILES_LISTED
@@ -26,7 +26,7 @@ MAX_DOWNLOAD_BYTES = 10 * 2**30
 @dataclass
 class ImportSummary:
     system: str
-    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    outcomes: dict[str, Placement] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -105,7 +105,7 @@ def _apply_roster(lab: Lab, download: Download, roster: Roster, summary: ImportS
     return roster
 
 
-def _members(upload: Upload, roster: Roster, system: str) -> list[Entry]:
+def _members(upload: Upload, roster: Roster, system: str) -> list[RosterRow]:
     """The group whose name an upload has. An LMS drops some of a name's punctuation."""
     members = roster.groups.get(label(upload.sender), [])
     if system == "Canvas":

@@ -19,7 +19,7 @@ from grader.submissions.saved import NotGradable, is_notebook
 from grader.submissions.timestamps import TIMESTAMP, parse_timestamp, write_timestamp
 from grader.submissions.unpacking import DRAFT, may_be_work
 
-Outcome = Literal["new", "replaced", "unchanged", "older"]
+Placement = Literal["new", "replaced", "unchanged", "older"]
 
 _BAD_NAME = {errno.ENAMETOOLONG, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EILSEQ}
 _DRAFT = (
@@ -68,7 +68,7 @@ class Placer:
                 place = folder.relative_to(self.course.root).as_posix()
                 unsettled[stray.label] = Unsettled(line, place, digest(files), [*stray.candidates])
 
-    def place_all(self, student: str, sent: list[Upload]) -> Outcome:
+    def place_all(self, student: str, sent: list[Upload]) -> Placement:
         """The outcome is that of the newest upload."""
         # Newest first, so that an earlier attempt is never the submission, even for a moment.
         sent = sorted(sent, key=lambda u: u.time.timestamp() if u.time else u.serial or 0)[::-1]
@@ -99,7 +99,7 @@ class Placer:
 
     def _place(
         self, student: str, upload: Upload, is_newest: bool = True
-    ) -> tuple[Outcome, Files, list[str]]:
+    ) -> tuple[Placement, Files, list[str]]:
         files, problems = contents(self.lab, upload.files)
         try:
             return self._place_files(student, upload, files, is_newest), files, problems
@@ -107,7 +107,9 @@ class Placer:
             files = refusal(upload.files, error)
             return self._place_files(student, upload, files, is_newest), files, [str(error)]
 
-    def _place_files(self, student: str, upload: Upload, files: Files, is_newest: bool) -> Outcome:
+    def _place_files(
+        self, student: str, upload: Upload, files: Files, is_newest: bool
+    ) -> Placement:
         folder, history = self._folder(student), self.history
         dates = (member.date for member in upload.files.values())
         packed = "{:04}-{:02}-{:02} {:02}:{:02}:{:02}".format(*max(dates))
@@ -127,7 +129,7 @@ class Placer:
             (packed, old.packed),
         ]
 
-        outcome: Outcome
+        outcome: Placement
         if not folder.is_dir():
             outcome = "new"
             self._store(files, folder, upload)

@@ -13,7 +13,7 @@ from nbgrader.plugins import ExportPlugin
 from grader.course import Course
 from grader.files import write_whole
 from grader.lms.sheets import as_text
-from grader.records.marks import LabMarks, Mark, lab_marks
+from grader.records.marks import LabMarks, Mark, lab_marks, retired_labs
 
 _WHO = ("student_id", "last_name", "first_name", "email")
 # nbgrader's own columns, and why a score is blank.
@@ -68,7 +68,10 @@ class PlainSheetExport(ExportPlugin):
     def export(self, gradebook: Gradebook) -> None:
         course = Course(self.config, CourseDirectory(config=self.config))
         wanted = [str(lab) for lab in self.assignment]
-        labs = [a.name for a in gradebook.assignments if not wanted or a.name in wanted]
+        known = {row.name for row in gradebook.assignments}
+        labs = [lab for lab in course.labs() if lab in known and (lab in wanted or not wanted)]
+        for sentence in retired_labs(course, gradebook):
+            self.log.warning("%s", sentence)
         students = [str(student) for student in self.student]
         marks = [lab_marks(course, gradebook, lab).only(students) for lab in labs]
         destination = Path(self.to or "grades.csv")

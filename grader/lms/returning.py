@@ -1,12 +1,11 @@
 """Pack the feedback in the layout that each LMS's bulk upload takes."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from grader.feedback import feedback_notebook
-from grader.files import Files
 from grader.lms.history import History, Receipt
 from grader.lms.people import participant_kind
 from grader.lms.register import Register
@@ -19,9 +18,10 @@ def pack_feedback(
     ledger: Ledger, students: Iterable[str], history: History, register: Register
 ) -> tuple[bytes, list[str]]:
     """The zip, and the students whose feedback in it the LMS will not take."""
-    lab, packed, by_hand = ledger.lab, io.BytesIO(), []
-    returned: set[str] = set()
-    with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    lab, by_hand = ledger.lab, []
+
+    def named_files() -> Iterator[tuple[str, bytes]]:
+        returned = set()
         for student in students:
             receipt = history.receipts.get(student, Receipt(""))
             prefix = receipt.return_prefix or _moodle_prefix(lab.name, student, history, register)
@@ -32,17 +32,20 @@ def pack_feedback(
             pages = filter(Path.is_file, (folder / f"{name}.html" for name in lab.graded_names))
             files = {f"{lab.name}-{page.stem}-feedback.html": page.read_bytes() for page in pages}
             if prefix and not prefix.endswith("/"):
+                # Canvas shows the file under the name of the upload, so it must be of that kind.
                 name = receipt.return_name or f"{lab.name}-feedback.ipynb"
-                if content := _for_canvas(name, files, ledger, student):
-                    files = {name: content}
+                if NOTEBOOK_FILE.search(name):
+                    files = {name: feedback_notebook(lab, student, look_up(ledger, student))}
+                elif name.lower().endswith(".zip"):
+                    files = {name: _zipped(files.items())}
                 else:
                     prefix = ""
             if not prefix and history.system in ("Canvas", "Moodle"):
                 by_hand.append(student)
             returned.add(prefix := prefix or f"{student}/")
-            for name, content in files.items():
-                archive.writestr(prefix + name, content)
-    return packed.getvalue(), by_hand
+            yield from ((prefix + name, content) for name, content in files.items())
+
+    return _zipped(named_files()), by_hand
 
 
 def _moodle_prefix(lab: str, student: str, history: History, register: Register) -> str:
@@ -53,14 +56,9 @@ def _moodle_prefix(lab: str, student: str, history: History, register: Register)
     return f"{student.replace('_', '-')}_{number}_assignsubmission_file_/" if number else ""
 
 
-def _for_canvas(name: str, pages: Files, ledger: Ledger, student: str) -> bytes | None:
-    """Canvas shows the file under the name of the student's upload, so it must be of that kind."""
-    if NOTEBOOK_FILE.search(name):
-        return feedback_notebook(ledger.lab, student, look_up(ledger, student))
-    if not name.lower().endswith(".zip"):
-        return None
+def _zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
     packed = io.BytesIO()
     with ZipFile(packed, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for page, content in pages.items():
-            archive.writestr(page, content)
+        for name, content in files:
+            archive.writestr(name, content)
     return packed.getvalue()

@@ -9,7 +9,7 @@ from typing import Literal
 
 from grader.errors import UserError
 from grader.lms.people import Person, participant_kind
-from grader.lms.sheets import Sheet, label, number, read_sheet
+from grader.lms.sheets import CsvFile, label, number, read_sheet
 
 _HEADINGS = {
     "id": ("id", "student id", "user id"),
@@ -34,7 +34,7 @@ CANVAS_ASSIGNMENT = re.compile(r"(?P<title>.*) \((?P<id>\d+)\)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class RosterRow:
     """A student's row. Only a Moodle worksheet has a `status`, and says when they `submitted`."""
 
     row: int
@@ -52,12 +52,12 @@ class Entry:
 @dataclass(frozen=True)
 class Roster:
     system: Literal["Canvas", "Moodle"] | None
-    sheet: Sheet
+    sheet: CsvFile
     columns: dict[str, int]
-    entries: list[Entry]
+    entries: list[RosterRow]
 
     @cached_property
-    def groups(self) -> dict[str, list[Entry]]:
+    def groups(self) -> dict[str, list[RosterRow]]:
         """The members of each group, by the `label` of its name."""
         groups = defaultdict(list)
         for entry in self.entries:
@@ -93,7 +93,7 @@ def read_roster(path: Path, lab: str) -> Roster:
         has_id = any(re.fullmatch(r"\S*\w\S*", key) for key in person.keys.values())
         if "canvas" in said if system == "Canvas" else has_id or person.words:
             details = (said.get(kind, "") for kind in ("group", "time", "status"))
-            entries.append(Entry(row, person, *details))
+            entries.append(RosterRow(row, person, *details))
     _check_keys(path, entries)
     return Roster(system, sheet, columns, entries)
 
@@ -103,13 +103,13 @@ def _header_score(cells: list[str]) -> int:
     return 2 * sum(label(cell) in _LABELS for cell in cells) + (sum(map(bool, cells)) >= 6)
 
 
-def _is_canvas(sheet: Sheet) -> bool:
+def _is_canvas(sheet: CsvFile) -> bool:
     has_assignments = any(CANVAS_ASSIGNMENT.fullmatch(heading) for heading in sheet.header)
     has_sis_ids = sheet.column("SIS User ID", "SIS Login ID") is not None
     return sheet.column("ID") is not None and (has_sis_ids or has_assignments)
 
 
-def _translated_worksheet(sheet: Sheet) -> dict[str, int]:
+def _translated_worksheet(sheet: CsvFile) -> dict[str, int]:
     """A Moodle worksheet's columns, by their order and content, which no language changes."""
     sheet = replace(sheet, rows={n: row for n, row in sheet.rows.items() if any(row[1:])})
     words = {(m := _PARTICIPANT.fullmatch(cell)) and m[1].casefold() for cell in sheet.values(0)}
@@ -152,8 +152,8 @@ def _person(said: dict[str, str], lab: str) -> Person:
     return Person.named(said.get("name", ""), keys)
 
 
-def _check_keys(path: Path, entries: list[Entry]) -> None:
-    first: dict[str, Entry] = {}
+def _check_keys(path: Path, entries: list[RosterRow]) -> None:
+    first: dict[str, RosterRow] = {}
     for entry in entries:
         keys = entry.person.keys
         for key in keys.values():

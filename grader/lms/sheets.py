@@ -16,7 +16,7 @@ _LINES_SEARCHED_FOR_HEADER = 30
 
 
 @dataclass(frozen=True)
-class Sheet:
+class CsvFile:
     """A table whose `rows`, by record number, are trimmed and as wide as its `header`."""
 
     path: Path
@@ -53,7 +53,7 @@ def label(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def read_sheet(path: Path, header_score: Callable[[list[str]], int], expected: str) -> Sheet:
+def read_sheet(path: Path, header_score: Callable[[list[str]], int], expected: str) -> CsvFile:
     """Read a CSV file. Its header is the early row, split by whichever delimiter, that scores best.
 
     `expected` describes that header, for the message when no row scores at all.
@@ -82,7 +82,7 @@ def read_sheet(path: Path, header_score: Callable[[list[str]], int], expected: s
         raise UserError(f"{path} has no header row that I recognise. It needs {expected}.")
     records, header, rows = _table(path, lines, -start, delimiter)
     mark = data[: len(data) - len(decoded.markup)]
-    return Sheet(path, header, rows, delimiter, encoding, mark, records)
+    return CsvFile(path, header, rows, delimiter, encoding, mark, records)
 
 
 def _table(

@@ -10,8 +10,6 @@ from sqlalchemy import select
 from grader.labs import Lab, LabNotebook
 
 REMOVED_MARKS = "removed-marks.log"
-# Formgrader's totals ignore nbgrader's column for a penalty, so it is a negative mark for a task.
-LATE_PENALTY = "late penalty"
 
 log = logging.getLogger(__name__)
 
@@ -71,8 +69,6 @@ def _update(
     db: Any, lab: Lab, row: api.Notebook, wanted: dict[tuple[type, str], dict[str, Any]]
 ) -> None:
     stored = {(type(cell), cell.name): cell for cell in (*cell_rows(row), *row.source_cells)}
-    if wanted:
-        stored.pop((api.TaskCell, LATE_PENALTY), None)
     for (table, name), values in wanted.items():
         if cell := stored.pop((table, name), None):
             for column, value in values.items():

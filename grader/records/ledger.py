@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from nbgrader import api
-from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import Column, MetaData, String, Table, Text, delete, insert, select, update
 
-from grader.errors import UserError
+from grader.files import digest
 from grader.labs import Lab
-from grader.records.cells import LATE_PENALTY, add_marks, cell_rows
+from grader.records.cells import add_marks, cell_rows
 from grader.records.held import HELD, put_marks, take_marks
+from grader.records.penalties import LatePolicy, deduct
 from grader.records.record import Record
 
 _RECORDS = Table(
@@ -44,11 +43,17 @@ class StoredMarks:
     submitted: datetime | None = None
     due: datetime | None = None  # with any extension
 
+    @property
+    def by_hand(self) -> str:
+        """A fingerprint of all that markers have entered."""
+        marked = {key: cell.score for key, cell in self.cells.items() if cell.manual or cell.extra}
+        return digest(marked, self.comments)[:16]
+
 
 class Ledger:
     def __init__(self, gradebook: api.Gradebook, lab: Lab) -> None:
         """Make one after `save_cells`: it reads the lab's cells once."""
-        self.db, self.lab = gradebook.db(), lab
+        self.db, self.lab, self.late_policy = gradebook.db(), lab, LatePolicy(lab.course)
         for table in (_RECORDS, HELD):
             table.create(gradebook.engine, checkfirst=True)
         assignment = self.db.scalar(select(api.Assignment).filter_by(name=lab.name))
@@ -56,11 +61,9 @@ class Ledger:
         self.duedate = assignment.duedate if assignment else None
         rows = assignment.notebooks if assignment else []
         self.notebooks = {row.id: row.name for row in rows}
-        self.cells = {row.id: [c for c in cell_rows(row) if c.name != LATE_PENALTY] for row in rows}
+        self.cells = {row.id: cell_rows(row) for row in rows}
         self.keys = {c.id: f"{row.name}/{c.name}" for row in rows for c in self.cells[row.id]}
         self.points = {c.id: c.max_score for r in rows for c in (*r.grade_cells, *r.task_cells)}
-        tasks = (cell for row in rows for cell in row.task_cells)
-        self.penalty_cells = {c.notebook_id: c.id for c in tasks if c.name == LATE_PENALTY}
         self._hold_bare_extensions()
         # Detached, the cells are not loaded again after every commit.
         self.db.expunge_all()
@@ -79,17 +82,15 @@ class Ledger:
         self.db.commit()
         return marks
 
-    def store(self, student: str, record: Record, timestamp: datetime | None) -> StoredMarks:
+    def store(
+        self, student: str, record: Record, timestamp: datetime | None
+    ) -> tuple[Record, StoredMarks]:
+        """Store a record with what it inherits from the earlier one, and its marks."""
         earlier = self.record(student)
-        if record.reason and earlier:
-            record = replace(record, answers=earlier.answers)
-        row = self._row(student)
-        self.db.execute(delete(_RECORDS).filter_by(**row))
-        self.db.execute(insert(_RECORDS).values(record=record.dumps(), **row))
-
         submission = self._submission(student)
         if record.reason:
             self._withdraw(submission)
+            record = replace(record, answers=earlier.answers if earlier else {})
         else:
             submission = submission or self._add_submission(student)
             submission.timestamp = timestamp
@@ -99,7 +100,15 @@ class Ledger:
             for comment in self.db.scalars(self._select(api.Comment, notebooks, api.Comment)):
                 blank = self.keys[comment.cell_id] in record.blank
                 comment.auto_comment = "No response." if blank else None
-        return self.marks(student)
+        marks = self._settle(student)
+        if earlier and earlier.concerns and earlier.submission_version == record.submission_version:
+            record = replace(record, by_hand_before=earlier.by_hand_before)
+        else:
+            record = replace(record, by_hand_before=marks.by_hand)
+        self.db.execute(delete(_RECORDS).filter_by(**self._row(student)))
+        self.db.execute(insert(_RECORDS).values(record=record.dumps(), **self._row(student)))
+        self.db.commit()
+        return record, marks
 
     def extend(self, student: str, extension: timedelta) -> None:
         """Give more time after the due date, in place of any earlier extension."""
@@ -196,55 +205,18 @@ class Ledger:
         for row in rows:
             name = self.notebooks[row.notebook_id]
             score = sum(mark.score for key, mark in cells.items() if key.startswith(f"{name}/"))
-            penalties[name] = self._penalty(student, score, late)
-            self._deduct(row, penalties[name])
+            penalties[name] = self.late_policy.penalty(student, score, late)
+            deduct(self.db, row, penalties[name])
         excused = all(penalty is None for penalty in penalties.values())
         return StoredMarks(cells, comments, penalties, 0 if excused else late, time, due)
-
-    def _deduct(self, submitted: Any, penalty: float | None) -> None:
-        """Take the penalty off nbgrader's score, and leave none for its exporters to take again."""
-        if submitted.late_submission_penalty is not None:
-            change = update(api.SubmittedNotebook).filter_by(id=submitted.id)
-            self.db.execute(change.values(late_submission_penalty=None))
-        notebook = submitted.notebook_id
-        if notebook not in self.penalty_cells:
-            if not penalty:
-                return
-            task = {"name": LATE_PENALTY, "max_score": 0, "cell_type": "markdown"}
-            self.penalty_cells[notebook] = cell = api.new_uuid()
-            self.db.add(api.TaskCell(id=cell, notebook_id=notebook, **task))
-        place = {"cell_id": self.penalty_cells[notebook], "notebook_id": submitted.id}
-        grade = self.db.scalar(select(api.Grade).filter_by(**place))
-        if penalty:
-            grade = grade or api.Grade(**place)
-            grade.auto_score, grade.needs_manual_grade = -penalty, False
-            self.db.add(grade)
-        elif grade:
-            self.db.delete(grade)
-
-    def _penalty(self, student: str, score: float, seconds_late: float) -> float | None:
-        if not seconds_late:
-            return None
-        try:
-            penalty = self._late_policy.late_submission_penalty(student, score, seconds_late)
-            return None if penalty is None else float(max(min(penalty, score), 0))
-        except Exception as error:
-            raise UserError(f"The late policy failed: {type(error).__name__}: {error}") from error
-
-    @cached_property
-    def _late_policy(self) -> Any:
-        preprocessor = AssignLatePenalties(config=self.lab.course.config)
-        preprocessor.init_plugin()
-        return preprocessor.plugin_inst
 
 
 def _set_score(grade: api.Grade, key: str, record: Record, earlier: Record | None) -> None:
     score = record.scores.get(key)
-    if grade.manual_score is None:
-        grade.needs_manual_grade = score is None
-    else:
-        # A manual mark is looked at again only if what it was given for has changed.
-        same_answer = not earlier or earlier.answers.get(key) in (None, record.answers[key])
-        same_score = grade.auto_score is None or grade.auto_score == score
-        grade.needs_manual_grade = grade.needs_manual_grade or not (same_answer and same_score)
+    # A marker looks at their mark or extra credit again only if what it was given for has changed.
+    same_answer = not earlier or earlier.answers.get(key) in (None, record.answers[key])
+    same_score = grade.auto_score is None or grade.auto_score == score
+    marked = grade.manual_score is not None or bool(grade.extra_credit)
+    outdated = marked and (grade.needs_manual_grade or not (same_answer and same_score))
+    grade.needs_manual_grade = outdated or (score is None and grade.manual_score is None)
     grade.auto_score = score

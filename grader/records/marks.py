@@ -35,6 +35,7 @@ class Mark:
     verdicts: dict[str, StoredVerdict] = field(default_factory=dict)
     name: str = ""
     has_feedback: bool = False
+    late_with_no_time: bool = False  # Canvas flags late work, but gives no time for a penalty
 
     @property
     def score(self) -> float | None:
@@ -112,11 +113,24 @@ def lab_marks(
         marks[row.id] = replace(marks.get(row.id, Mark()), name=name)
 
     history = History.load(course, lab)
+    for student in history.flagged_late(marks):
+        mark = marks[student]
+        marks[student] = replace(mark, late_with_no_time=bool(mark.cells and not mark.submitted))
     for upload in history.still_unsettled(course):
         for student in marks.keys() & upload.candidates:
             withheld = f"may have sent what is in {upload.folder}"
             marks[student] = replace(marks[student], withheld=withheld, has_feedback=False)
     return LabMarks(lab, maximum, dict(sorted(marks.items())), unsettled(course, lab))
+
+
+def retired_labs(course: Course, gradebook: Gradebook) -> list[str]:
+    """A sentence on each lab whose marks cannot be checked against its source any more."""
+    labs = course.labs()
+    return [
+        f"{row.name} has marks but is not in source/, so it is left out."
+        for row in gradebook.assignments
+        if row.name not in labs and row.num_submissions
+    ]
 
 
 def unsettled(course: Course, lab: str) -> list[str]:

@@ -29,6 +29,7 @@ class Record:
     fault: bool = False  # the reason is not the student's doing: keep it from them, and try again
     notes: list[str] = field(default_factory=list)
     concerns: list[str] = field(default_factory=list)  # for the instructor alone
+    by_hand_before: str = ""  # `StoredMarks.by_hand` when the concerns arose
     all_cells: bool = False
     scores: dict[str, float | None] = field(default_factory=dict)
     verdicts: dict[str, StoredVerdict] = field(default_factory=dict)

@@ -37,9 +37,10 @@ class Standing:
 
     @property
     def concerns(self) -> list[str]:
-        """What the instructor should look at. A manual mark or a comment shows that they have."""
-        seen = self.marks.comments or any(cell.manual for cell in self.marks.cells.values())
-        return self.record.concerns if self.record and not (self.pending or seen) else []
+        """What the instructor should look at. A new mark or comment shows that they have."""
+        record = self.record
+        unseen = record and not self.pending and record.by_hand_before == self.marks.by_hand
+        return record.concerns if record and unseen else []
 
 
 def look_up(ledger: Ledger, student: str) -> Standing:
@@ -53,7 +54,7 @@ def look_up(ledger: Ledger, student: str) -> Standing:
     elif record.submission_version != folder.version:
         pending = "The submission has changed since it was graded."
     elif record.lab_version != lab.version:
-        pending = "The lab, its packages or the settings have changed since it was graded."
+        pending = "The lab, the settings or the grader have changed since it was graded."
     elif not record.reason and not _is_intact(lab, student, record, marks):
         pending = "Another program has changed its automatic marks or its autograded notebook."
     else:

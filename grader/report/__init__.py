@@ -7,9 +7,9 @@ from statistics import mean, median
 from urllib.parse import quote
 
 from grader.course import Course
+from grader.feedback import write_pages
 from grader.feedback.markup import template
 from grader.files import write_whole
-from grader.lms.history import History
 from grader.records.marks import LabMarks, lab_marks
 from grader.report.results import ClassResults, mark_bars
 
@@ -19,18 +19,18 @@ def write_report(course: Course, lab: str, marks: LabMarks | None = None) -> Pat
     path = course.root / "reports" / f"{lab}.html"
     if marks is None:
         with course.lock(), course.gradebook() as gradebook:
-            marks = lab_marks(course, gradebook, lab)
+            marks = lab_marks(
+                course, gradebook, lab, visit=write_pages
+            )  # which the report links to
 
     def feedback_page(student: str, notebook: str) -> str:
         page = course.folder("feedback", lab, student) / f"{notebook}.html"
         return quote(Path(os.path.relpath(page, path.parent)).as_posix())
 
     results = ClassResults(marks)
-    untimed = [student for student, mark in results.graded.items() if not mark.submitted]
     page = template("report/page.html.j2").render(
         vars(results),
         marks=marks,
-        flagged_late=History.load(course, lab).flagged_late(untimed),
         written=datetime.now(course.zone),
         feedback_page=feedback_page,
         bars=mark_bars(results.scores.values(), marks.maximum),

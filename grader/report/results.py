@@ -8,6 +8,7 @@ from grader.records.marks import LabMarks, Mark
 from grader.running import NOT_LOADED, Finding
 
 _UNNAMED = Finding("", "A test failed without naming a mistake.")
+_UNTIMED = "late, says Canvas, but with no time and so no penalty"
 
 
 @dataclass
@@ -69,6 +70,8 @@ class ClassResults:
         for student, mark in everyone:
             for reason in filter(None, [mark.withheld, *mark.concerns] if mark.status else []):
                 self.attention[reason].append(student)
+            if mark.late_with_no_time:
+                self.attention[_UNTIMED].append(student)
             self._add(student, mark)
 
     def _add(self, student: str, mark: Mark) -> None:

@@ -1,6 +1,5 @@
 """Telling which of a student's files is which of the lab's notebooks, by what is in them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,8 +19,7 @@ from grader.submissions.repair import unpacks
 from grader.submissions.saved import NOTEBOOK_FILE, NotGradable, SavedCell, is_notebook, read_cells
 from grader.submissions.unpacking import REFUSAL
 
-_DOCUMENT = re.compile(r"\.(py|txt|md|html?|pdf|docx?|odt|rtf|url|webloc)$", re.IGNORECASE)
-_NOT_WORK = {*RECEIPTS, REFUSAL, "README.md", "requirements.txt"}
+_NOT_WORK = {*RECEIPTS, REFUSAL, "README.md", "requirements.txt", "pyproject.toml"}
 # The share of a source notebook's features that makes a file plainly or plausibly a copy of it.
 _PLAIN, _PLAUSIBLE = 0.7, 0.4
 
@@ -66,11 +64,13 @@ class Chooser:
                 continue
             worked = worked or [c for c in candidates if _own_cells(c, notebook)]
             best = chosen[notebook.name] = self._only_one(worked or candidates[:1], notebook)
-            if best.path != file or len(candidates) > 1:
+            standalone = f"{self.lab.name}.ipynb", f"{self.lab.name}-{file}"
+            if best.path not in (file, *standalone) or len(candidates) > 1:
                 notes.append(f"`{best.path}` was graded as `{file}`.")
         if not chosen:
             raise NotGradable("There is no notebook (.ipynb file) of this lab in it.")
-        self._refuse_if_elsewhere(chosen, unknown + folder.notes, folder.files)
+        rest = [path for path, content in folder.files.items() if not is_notebook(path, content)]
+        self._refuse_if_elsewhere(chosen, unknown + folder.notes, rest)
         return chosen, notes
 
     def answered(self, files: Files) -> set[str]:
@@ -110,9 +110,9 @@ class Chooser:
         return found, unreadable, unknown, others
 
     def _refuse_if_elsewhere(
-        self, chosen: dict[str, Candidate], unused: list[str], files: Files
+        self, chosen: dict[str, Candidate], unused: list[str], rest: list[str]
     ) -> None:
-        """A blank notebook earns 0 only if nothing beside it could be the work."""
+        """A blank notebook earns 0 only if all that is beside it came with the lab."""
         lab = self.lab
         if lab.own_files or not all(
             _is_unanswered(chosen[nb.name], nb) and any(c.role == "answer" for c in nb.cells)
@@ -121,11 +121,9 @@ class Chooser:
         ):
             return
         given = _NOT_WORK | {PurePosixPath(name).name for name in lab.files}
-        given |= {*lab.options.running.student_packages, *(c.path for c in chosen.values())}
+        given |= {*lab.options.running.student_packages}
         unused = unused + [
-            f"`{path}` is not a notebook."
-            for path in files
-            if _DOCUMENT.search(path) and given.isdisjoint([path, *path.split("/")])
+            f"`{path}` is not a notebook." for path in rest if given.isdisjoint(path.split("/"))
         ]
         if unused:
             blank = next(iter(chosen.values())).path

@@ -65,14 +65,17 @@ def misplaced(course: Course, lab: str) -> list[str]:
         path.relative_to(top).as_posix()
         for path in sorted([*top.glob("[!.]*"), *top.glob("*/[!.]*")])
         if path not in in_place and path.parent not in folders
-        if may_be_work(path.name) or re.sub(r"[\W_]", "", path.name).casefold() == lab.casefold()
+        if may_be_work(path.name) or _plainly(path.name) == _plainly(lab)
+        if lab in path.name or not any(other in path.name for other in others)
     ]
     place = os.path.relpath(course.folder("submitted", lab, "STUDENT"), course.root)
-    return [
-        f"{top.name}/{name} is not read. If it is work for {lab}, put it in {place}/."
-        for name in lost
-        if not any(other in name for other in others)
-    ]
+    advice = f"If it is work for {lab}, put it in {place}/."
+    return [f"{top.name}/{name} is not read. {advice}" for name in lost]
+
+
+def _plainly(name: str) -> str:
+    """The same for "lab01", "lab1" and "Lab 1"."""
+    return re.sub(r"[\W_]|(?<!\d)0+", "", name).casefold()
 
 
 def _member(path: Path, root: Path) -> Member:

@@ -19,27 +19,47 @@ _ZONE_NAME = re.compile(r"\s+(?![AP]M$)([A-Z]{2,5}|[A-Za-z_]+/[\w/+-]+)$")
 
 
 def parse_timestamp(content: bytes, course: Course) -> datetime | None:
-    """In UTC, as is a time that names no zone.
+    """In UTC, as is a time that names no zone."""
+    text = (UnicodeDammit(content, ["utf-8"]).unicode_markup or "").strip() if content else ""
+    try:
+        return read_time(text, UTC, course) if text else None
+    except ValueError as error:
+        raise NotGradable(
+            f"`{TIMESTAMP}` holds {text[:60]!r}, which {error}. "
+            "Write it like 2027-01-31 17:00 Europe/London."
+        ) from None
+
+
+def read_time(text: str, zone: tzinfo, course: Course) -> datetime:
+    """In UTC, a typed time that is in `zone` unless it names another. A ValueError has the cause.
 
     nbgrader's own parser takes an unknown zone for UTC, and `+0100` for a hundred seconds.
     """
-    text = (UnicodeDammit(content, ["utf-8"]).unicode_markup or "").strip() if content else ""
-    if not text:
-        return None
+    name = _ZONE_NAME.search(text)
+    # dateutil would read GMT+1 as POSIX does, an hour west of Greenwich.
+    plain = re.sub(r"(UTC|GMT)(?=[+-])", "", text[: name.start()] if name else text)
     try:
-        name = _ZONE_NAME.search(text)
-        # dateutil would read GMT+1 as POSIX does, an hour west of Greenwich.
-        plain = re.sub(r"(UTC|GMT)(?=[+-])", "", text[: name.start()] if name else text)
-        time = parser.parse(plain, default=datetime.min)
-        if time.year == datetime.min.year or DAY_OR_MONTH_FIRST.search(text):
-            raise ValueError(text)
-        zone = time.tzinfo or (_zone(name[1], time, course) if name else UTC)
-        return time.replace(tzinfo=zone).astimezone(UTC)
+        # The parser takes a missing year, month or day from its default.
+        defaults = datetime(1, 1, 1), datetime(3, 3, 3)
+        time, other = (parser.parse(plain, default=day, tzinfos=_offset) for day in defaults)
+        time = time.replace(tzinfo=time.tzinfo or (_zone(name[1], time, course) if name else zone))
+        utc = time.astimezone(UTC)
     except (ValueError, OverflowError):
-        raise NotGradable(
-            f"`{TIMESTAMP}` holds {text[:60]!r}, which is not a time or can be read in two ways. "
-            "Write it like 2027-01-31 17:00 Europe/London."
-        ) from None
+        raise ValueError("is not a time, or is in an unknown zone") from None
+    if time.date() != other.date() or DAY_OR_MONTH_FIRST.search(text):
+        raise ValueError("is not clear about the date")
+    if not tz.datetime_exists(time):
+        raise ValueError("does not come, as the clocks change that night")
+    if tz.datetime_ambiguous(time):
+        raise ValueError("comes twice, as the clocks change that night")
+    return utc
+
+
+def _offset(name: str | None, seconds: int | None) -> tzinfo | None:
+    """The parser would pass over the name of a zone that it does not know."""
+    if name and seconds is None:
+        raise ValueError(name)
+    return None if seconds is None else tz.tzoffset(name, seconds)
 
 
 def _zone(name: str, time: datetime, course: Course) -> tzinfo:

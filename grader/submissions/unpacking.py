@@ -105,10 +105,10 @@ class Unpacker:
         return list(files.values())
 
     def _is_another_labs(self, path: PurePosixPath) -> bool:
-        """Whether it is in another lab's folder, and is not this lab's notebook gone astray."""
-        ours = path.name in self.released and NOTEBOOK_FILE.search(path.name)
+        """Whether it is in another lab's folder, and is not a notebook gone astray."""
+        notebook = NOTEBOOK_FILE.search(path.name)
         sources = (self.other_labs[part] for part in path.parts[:-1] if part in self.other_labs)
-        return any(not ours or (source / path.name).exists() for source in sources)
+        return any(not notebook or (source / path.name).exists() for source in sources)
 
 
 def _has_notebook(members: Iterable[Member]) -> bool:

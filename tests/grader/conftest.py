@@ -1,11 +1,17 @@
 import os
 import shutil
 import sys
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import pytest
 
-from tests.grader.tiny import Tiny
+from grader import grading
+from grader.course.options import Options
+from grader.running import Pool
+from tests.grader.tiny import ANSWERS, Tiny
 
 
 @pytest.fixture(scope="session")
@@ -26,6 +32,25 @@ def new_tiny(tmp_path_factory):
 @pytest.fixture
 def tiny(new_tiny):
     return new_tiny()
+
+
+@pytest.fixture(scope="module")
+def one_pool(new_tiny):
+    """Starting a pool is most of the cost of grading, so a module's tiny courses may share one.
+
+    A course with other limits or other answers still gets its own.
+    """
+    settings = Options.of(new_tiny().course).running
+
+    def pool(wanted, **options):
+        answers = Path(os.environ["GRADER_COURSE"], "answers/__init__.py").read_text()
+        same = (
+            answers == ANSWERS and replace(wanted, hidden_paths=settings.hidden_paths) == settings
+        )
+        return nullcontext(shared) if same else Pool(wanted, **options)
+
+    with Pool(settings) as shared, mock.patch.object(grading, "Pool", pool):
+        yield
 
 
 @pytest.fixture(autouse=True, scope="module")

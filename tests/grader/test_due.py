@@ -50,9 +50,9 @@ def test_looking_at_a_due_date_changes_nothing(london, capsys):
     [
         *((when, "not clear") for when in ("2027-04-30", "3/4/2027 17:00", "30 April 17:00", "")),
         ("April 2027 17:00", "not clear"),
-        ("2027-04-30 17:00 CST", "not clear"),
-        ("2027-04-31 17:00", "cannot be read"),
-        ("2027-04-30 17:00 Europe/Lundon", "cannot be read"),
+        ("2027-04-30 17:00 CST", "unknown zone"),
+        ("2027-04-31 17:00", "not a time"),
+        ("2027-04-30 17:00 Europe/Lundon", "unknown zone"),
         ("2027-03-28 01:30", "does not come"),
         ("2027-10-31 01:30", "comes twice"),
     ],

@@ -12,10 +12,12 @@ from traitlets.config import Config
 from tests.grader import tiny as t
 from tests.grader.test_extensions import buttons
 
-# When nbgrader releases feedback, it misspells an argument and leaves a file open.
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:Passing unrecognized arguments.*authentictor", "ignore:unclosed file.*timestamp.txt"
-)
+pytestmark = [
+    pytest.mark.usefixtures("one_pool"),
+    # When nbgrader releases feedback, it misspells an argument and leaves a file open.
+    pytest.mark.filterwarnings("ignore:Passing unrecognized arguments.*authentictor"),
+    pytest.mark.filterwarnings("ignore:unclosed file.*timestamp.txt"),
+]
 
 PLUGINS = [
     'c.ExchangeFactory.release_assignment = "grader.exchange.ReleaseAssignment"',

@@ -4,10 +4,13 @@ import shutil
 from pathlib import Path
 
 import nbgrader
+import pytest
 from nbgrader.apps import NbGraderAPI
 
 from tests.grader import tiny as t
 from tests.grader.kinds import FULL
+
+pytestmark = pytest.mark.usefixtures("one_pool")
 
 
 def command(tiny, *arguments):

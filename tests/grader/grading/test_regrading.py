@@ -7,7 +7,6 @@ import shutil
 import signal
 import sqlite3
 import sys
-import threading
 import time
 from contextlib import closing, redirect_stderr, redirect_stdout
 
@@ -16,9 +15,13 @@ from nbgrader.api import MissingEntry
 
 from grader import grading
 from grader.cli import main
+from grader.course import database
 from grader.errors import UserError
+from grader.running import Pool
 from tests.grader import tiny as t
 from tests.grader.kinds import FULL
+
+pytestmark = pytest.mark.usefixtures("one_pool")
 
 
 @pytest.fixture(scope="module")
@@ -96,12 +99,15 @@ def test_a_changed_resubmission_alone_is_graded_afresh(graded, capsys):
     notes = graded.write("feedback/adds-one/sums/notes.pdf", "by hand")
     graded.mark("adds-one", "total-right", 1)
     graded.mark("adds-one", "mean-right", 1)
+    with graded.course.gradebook() as gradebook:
+        gradebook.find_grade("total-empty", "sums", "sums", "adds-one").extra_credit = -1
+        gradebook.db.commit()
     graded.submit("adds-one")
     assert states(graded) == {"all-right": "graded", "adds-one": "pending"}
     assert graded.grade() == 1
     assert "(1 now, 1 unchanged)" in capsys.readouterr().out
     assert graded.scores("adds-one") == FULL
-    assert awaiting(graded, "adds-one") == {"total-right"}
+    assert awaiting(graded, "adds-one") == {"total-right", "total-empty"}
     assert notes.read_text() == "by hand"
 
 
@@ -219,12 +225,12 @@ def test_written_answers_wait_for_a_mark_unless_they_are_blank(tiny):
     assert '"total-mark">5 / 6' in tiny.page("explains", "essay")
 
 
-def test_grading_waits_for_a_locked_gradebook(graded, caplog):
-    with closing(sqlite3.connect(graded.root / "gradebook.db", check_same_thread=False)) as other:
+def test_grading_waits_for_a_locked_gradebook_and_says_so(graded, monkeypatch):
+    with closing(sqlite3.connect(graded.root / "gradebook.db")) as other:
         other.execute("BEGIN EXCLUSIVE")
-        threading.Timer(1.1, other.rollback).start()
+        monkeypatch.setattr(database.log, "warning", lambda message: other.rollback())
         assert graded.grade() == 0
-    assert "Waiting for the gradebook" in caplog.text
+        assert not other.in_transaction
 
 
 def test_the_report_is_rewritten_with_every_change(graded):
@@ -239,6 +245,7 @@ def test_the_report_is_rewritten_with_every_change(graded):
 def run_in_a_child(tiny, log):
     """`grader grade sums`, as a terminal starts it: in a group of its own, and open to Ctrl-C."""
     os.setsid()
+    grading.Pool = Pool  # one of its own, to be interrupted with it
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.chdir(tiny.root)
     with log.open("a", buffering=1) as printed, redirect_stdout(printed), redirect_stderr(printed):

@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import os
+import re
 import shutil
 from pathlib import Path
 from zipfile import ZipFile
@@ -15,10 +16,12 @@ from grader.cli import main
 from tests.grader.lms.downloads import extended, moodle, run_import, worksheet
 from tests.grader.tiny import WRONG_TOTAL, Tiny
 
+pytestmark = pytest.mark.usefixtures("one_pool")
+
 ON_TIME, TWO_DAYS_LATE = "8 January 2027, 5:10 PM", "9 January 2027, 6:00 PM"
 NAMES = {1: "All Right", 2: "Wrong Total", 3: "Late Upload", 4: "Cut Short", 5: "Sends Nothing"}
 WORKSHEET = worksheet(
-    *((n, name, "", TWO_DAYS_LATE if n == 3 else ON_TIME) for n, name in NAMES.items())
+    *((n, name, "", {3: TWO_DAYS_LATE, 5: "-"}.get(n, ON_TIME)) for n, name in NAMES.items())
 )
 CANVAS = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Essay (8),Sums (9),Current Score\n"
@@ -71,6 +74,13 @@ def export(course, sheet=None, *options, lab="sums"):
     return status, output.read_bytes() if output.exists() else None
 
 
+def nbgrader_export(*arguments):
+    app = ExportApp(log=logging.getLogger(__name__))
+    app.initialize(list(arguments))
+    app.start()
+    return Path("grades.csv").read_bytes()
+
+
 def column(data, key, value):
     return {row[key]: row[value] for row in csv.DictReader(io.StringIO(data.decode("utf-8-sig")))}
 
@@ -100,10 +110,7 @@ def test_names_stay_text_in_one_cell_under_nbgraders_own_command_too(course):
         gradebook.update_or_create_student("all-right", first_name="=1+1", last_name='A, "Jr"')
     _, sheet = export(course)
     assert column(sheet, "last_name", "first_name")['A, "Jr"'] == "'=1+1"
-    app = ExportApp(log=logging.getLogger(__name__))
-    app.initialize(["--assignment=sums"])
-    app.start()
-    assert (course.root / "grades.csv").read_bytes() == sheet
+    assert nbgrader_export("--assignment=sums") == sheet
 
 
 @pytest.mark.parametrize(
@@ -334,9 +341,30 @@ def test_the_worksheet_being_filled_may_reveal_an_extension_a_draft_or_later_wor
         (1, "All Right", "", ON_TIME, "Draft (not submitted)"),
         (2, "Wrong Total", "", TWO_DAYS_LATE),
         (3, "Late Upload", "", TWO_DAYS_LATE, extended("10 January 2027, 5:00 PM")),
+        (5, "Sends Nothing", "", ON_TIME),
     )
     grades = column(export(course, sheet)[1], "Identifier", "Grade")
-    assert [*grades.values()] == ["", "40.00", "100.00"]
-    said = capsys.readouterr().out
-    assert "a draft, says the worksheet" in said
-    assert "later work from wrong-total." in said
+    assert [*grades.values()] == ["", "", "100.00", ""]
+    listed = re.findall(r"  (.*); import a fresh .*: (.*)", capsys.readouterr().out)
+    assert listed == [
+        ("a draft, says the worksheet", "all-right"),
+        ("Moodle has later work than was imported", "wrong-total"),
+        ("Moodle has work that was not imported", "sends-nothing"),
+    ]
+
+
+def test_a_time_may_be_moved_back_by_hand_but_late_work_needs_one(course, capsys):
+    course.write("submitted/late-upload/sums/timestamp.txt", "2027-01-08 12:00")
+    run_import(course.course, {"sends-nothing/sums.ipynb": json.dumps(course.notebook())}, "sums")
+    course.grade()
+    sheet = worksheet(*((n, NAMES[n], "", TWO_DAYS_LATE) for n in (3, 5)))
+    assert [*column(export(course, sheet)[1], "Identifier", "Grade").values()] == ["100.00", ""]
+    assert "late, says the worksheet, but imported with no time" in capsys.readouterr().out
+
+
+def test_a_lab_that_has_left_the_course_is_named_and_stops_no_export(course, capsys, caplog):
+    shutil.move("source/sums", "retired")
+    assert main(["export", "-o", "term.csv"]) == 2
+    assert "sums has marks but is not in source/" in capsys.readouterr().err
+    assert column(nbgrader_export(), "assignment", "score").keys() == {"essay"}
+    assert "sums has marks but is not in source/" in caplog.text

@@ -16,6 +16,8 @@ from grader.cli import main
 from tests.grader.lms.downloads import extended, moodle, run_import, tarred, worksheet, zipped
 from tests.grader.tiny import WRONG_TOTAL, Tiny
 
+pytestmark = pytest.mark.usefixtures("one_pool")
+
 FULL, WRONG, BLANK = "5", "2", "0"
 LATER = (2027, 1, 20, 12, 0, 0)
 
@@ -56,13 +58,17 @@ def uploads(right="", wrong="", blank="", source=""):
         "venv": ({"a.zip": zipped({"sums.ipynb": right} | {f"venv/{n}": "" for n in crowd})}, FULL),
         "conda": ({"a.zip": zipped({"sums.ipynb": right} | conda)}, FULL),
         "astext": ({"sums.ipynb.txt": right}, FULL),
-        "onlyblank": ({"sums.ipynb": blank}, BLANK),
+        "strayed": ({"a.zip": zipped({"sums/sums.ipynb": blank, "essay/a.ipynb": right})}, FULL),
+        "onlyblank": ({"sums.ipynb": blank, "data.txt": "5 6 7"}, BLANK),
+        "standalone": ({"sums-sums.ipynb": right}, FULL),
         "copiedsource": ({"sums.ipynb": source}, FULL),
         "sevenzip": ({"sums.ipynb": wrong, "final.7z": "7z"}, "`final.7z` cannot be opened"),
         "password": ({"sums.ipynb": blank, "work.zip": bytes(locked)}, "needs a password"),
         "crowded": ({"a.zip": zipped({"sums.ipynb": right} | crowd)}, "the limit is 20"),
         "oversized": ({"sums.ipynb": right + " " * 2**21}, "the limit is 1 MB"),
         "blankandpdf": ({"sums.ipynb": blank, "answers.pdf": "%PDF"}, "`answers.pdf`"),
+        "blankandphoto": ({"sums.ipynb": blank, "answers.heic": "photo"}, "`answers.heic`"),
+        "zippedscript": ({"sums.ipynb": blank, "py.zip": zipped({"a.py": "1"})}, "`py.zip`"),
         "sendslink": ({}, "no notebook"),
     }
 
@@ -85,6 +91,8 @@ def canvas(new_tiny):
         assert run_import(tiny.course, first, "sums") == 0
         assert run_import(tiny.course, second, "sums", when=LATER) == 1
         tiny.write("submitted/by-hand/sums.zip", zipped({"sums.ipynb": texts[0]}))
+        tiny.write("submitted/by-hand/Sums /sums.ipynb", texts[0])
+        tiny.write("submitted/essayist/sums.ipynb", texts[0])
         tiny.graded, tiny.exported = run("grade", "sums"), exported()
     tiny.report = (tiny.root / "reports/sums.html").read_text()
     return tiny
@@ -109,12 +117,19 @@ def test_an_upload_gets_its_mark_or_is_listed_with_none(canvas, student):
     assert any(name.startswith(student) for name in canvas.exported.feedback)
 
 
+def test_a_standalone_notebooks_name_is_no_repair(canvas):
+    assert "standalone" not in canvas.graded.printed
+
+
 def test_a_superseded_notebook_is_kept(canvas):
     kept = canvas.root.glob("imported/earlier/thenfinalzip/sums/*/sums.ipynb")
     assert any("+ 1" in path.read_text() for path in kept)
 
 
-@pytest.mark.parametrize("words", ["lost.ipynb", "by-hand/sums.zip", "only the source notebook"])
+@pytest.mark.parametrize(
+    "words",
+    ["lost.ipynb", "by-hand/sums.zip", "by-hand/Sums ", "essayist/", "only the source notebook"],
+)
 def test_grade_export_and_the_report_all_list_what_needs_the_instructor(canvas, words):
     for text in (canvas.graded.printed, canvas.exported.printed, canvas.report):
         assert words in text
@@ -145,11 +160,15 @@ def test_what_is_listed_stays_listed_until_it_is_settled(canvas, copied):
     for student, (_, expected) in canvas.uploads.items():
         if not (expected.isdigit() or student == "oversized"):
             shutil.rmtree(f"submitted/{student}")
-    for student in ("someone", "by-hand"):
+    for student in ("someone", "by-hand", "essayist"):
         shutil.rmtree(f"submitted/{student}")
     assert run("grade", "sums").status == 0
     result = exported()
     assert (result.status, result.scores["oversized"]) == (0, FULL)
+
+    # The comment is about the earlier upload.
+    copied.write("submitted/copiedsource/sums/notes.txt", "Sent again.")
+    assert run("grade", "sums").status == exported().status == 1
 
 
 def test_an_upload_that_could_be_either_namesakes_holds_back_both_marks(copied):

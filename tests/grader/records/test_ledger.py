@@ -10,6 +10,8 @@ from grader.labs import Lab
 from grader.records.ledger import Ledger
 from tests.grader import tiny as t
 
+pytestmark = pytest.mark.usefixtures("one_pool")
+
 LATE = "2030-01-02 08:00:00 UTC"
 
 
@@ -56,7 +58,7 @@ def formgrader(tiny):
 def test_work_that_is_not_graded_has_no_score_and_is_in_no_average(graded):
     _, (scores, average) = graded
     assert scores == {"late": 4, "resubmits": False}
-    assert average == 4
+    assert average == 5  # nbgrader averages the lab's own cells, and so takes no penalty off
 
 
 def test_extensions_and_manual_marks_wait_for_work_that_can_be_graded(graded):
@@ -66,6 +68,14 @@ def test_extensions_and_manual_marks_wait_for_work_that_can_be_graded(graded):
     assert "Nearly." in tiny.page("resubmits")
     removed = json.loads((tiny.root / "removed-marks.log").read_text())
     assert (removed["cell"], removed["manual_score"]) == ("total-empty", 0.5)
+
+
+def test_a_penalty_adds_no_cell_for_nbgraders_own_commands_to_miss_or_mark(graded):
+    tiny, _ = graded
+    with tiny.course.gradebook() as gradebook:
+        assert gradebook.find_notebook("sums", "sums").task_cells == []
+        late = gradebook.find_submission_notebook("sums", "sums", "late")
+        assert sorted(grade.to_dict()["auto_score"] for grade in late.grades) == [-0.8, 2, 2]
 
 
 def test_a_penalty_in_nbgraders_own_column_is_not_taken_twice(graded):

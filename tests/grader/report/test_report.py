@@ -113,3 +113,8 @@ def test_a_lab_with_nothing_graded_has_a_report(tiny):
 def test_every_value_falls_in_the_bar_that_its_label_names():
     marks = {label: n for label, n in mark_bars([0, 0.3, 2.99, 3, 4], 3).items() if n}
     assert marks == {"0–9": 1, "10–19": 1, "90–99": 1, "100": 2}
+
+
+@pytest.mark.usefixtures("page")
+def test_the_pages_that_it_links_to_have_the_same_marks(graded):
+    assert '"total-mark">5 / 5' in graded.page("marked-by-hand")

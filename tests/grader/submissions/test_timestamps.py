@@ -31,7 +31,11 @@ def test_one_moment_reads_the_same_however_it_is_written(saved):
 
 @pytest.mark.parametrize(
     "saved",
-    ["17:00", "30 April 17:00", "01/02/2027 17:00", "2027-04-30 17:00 PDT", "2027-04-30 Mars/Gale"],
+    [
+        *("17:00", "30 April 17:00", "April 2027 17:00", "01/02/2027 17:00"),
+        *("2027-04-30 17:00 PDT", "2027-04-30 17:00 pdt", "2027-04-30 Mars/Gale"),
+        *("Fri Apr 30 17:00:00 PDT 2027", "2027-10-31 01:30 Europe/London"),
+    ],
 )
 def test_a_time_in_doubt_is_refused(saved):
     with pytest.raises(NotGradable, match="Write it like"):
