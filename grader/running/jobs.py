@@ -42,6 +42,7 @@ class Job:
     files: dict[str, bytes] = field(default_factory=dict)
     given_files: frozenset[str] = frozenset()  # those of `files` that are the instructor's
     retries: list[Retry] = field(default_factory=list)
+    passed_at_home: frozenset[str] = frozenset()  # exercises, if the saved outputs are true
 
 
 @dataclass(frozen=True)

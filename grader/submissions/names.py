@@ -99,6 +99,12 @@ def imported_modules(source: str) -> frozenset[str]:
     return frozenset(modules)
 
 
+def imports_in(statement: ast.stmt) -> list[ast.stmt]:
+    """Those that bind global names, in their order."""
+    found = (node for node in _at_top_level(statement) if isinstance(node, Import))
+    return sorted(found, key=lambda node: node.lineno)
+
+
 def bound_by(statement: ast.stmt) -> set[str]:
     bound, private = set(), set()
     for node in _at_top_level(statement):

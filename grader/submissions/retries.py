@@ -5,6 +5,7 @@ that it could affect, so an ordinary notebook has none.
 """
 
 import builtins
+from itertools import takewhile
 
 from grader.running import Cell, Retry
 from grader.submissions.dependencies import mark_incidental
@@ -18,6 +19,7 @@ _DYNAMIC = {"exec", "globals", "setattr", "get_ipython"}
 _LATE = "Used above the cell that defines it, so that cell was run first: {names}, for {{}}."
 _AS_SAVED = "Graded with the cells in your own order, which earns more: {}."
 _AT_THE_END = "Graded as it stands once your whole notebook has run, which earns more: {}."
+_AT_THE_LAST_CELL = "Graded without the cells that you added at the end, which earns more: {}."
 
 
 def retries(steps: list[Step], cells: list[SavedCell]) -> list[Retry]:
@@ -27,17 +29,28 @@ def retries(steps: list[Step], cells: list[SavedCell]) -> list[Retry]:
     reordered = _code(saved) != _code(rebuilt)
     # This is the state that a check in the notebook's last cell sees.
     changed = everything if reordered else _changed_below(rebuilt)
-    at_the_end = [
-        *map(_without_marks, saved),
-        *(t.to_run() for t in tests if _exercise(t) in changed),
-    ]
-    found = [_helpers_first(rebuilt), Retry(at_the_end, changed, _AT_THE_END, judged_only=True)]
+    found = [_helpers_first(rebuilt)]
+    for ran, note in _endings(saved, steps, cells):
+        again = [test.to_run() for test in tests if _exercise(test) in changed]
+        found.append(Retry([*map(_without_marks, ran), *again], changed, note, judged_only=True))
     if reordered and sorted(_code(saved)) == sorted(_code(rebuilt)):
         present = {step.cell for step in saved}
         complete = everything - {_exercise(test) for test in tests if test.cell not in present}
         own_order = [(next((t for t in tests if t.cell is s.cell), s)).to_run() for s in saved]
         found.append(Retry(own_order, complete, _AS_SAVED))
     return [retry for retry in found if retry.exercises]
+
+
+def _endings(
+    saved: list[Step], steps: list[Step], cells: list[SavedCell]
+) -> list[tuple[list[Step], str]]:
+    """The whole notebook, and the part above any scratch cells that follow the lab's last one."""
+    last = [step.saved for step in steps if step.cell and step.kind == "code"][-1:]
+    scratch = set(takewhile(lambda cell: cell not in last, reversed(cells)))
+    above = [step for step in saved if step.saved not in scratch]
+    if above and _code(above) != _code(saved):
+        return [(saved, _AT_THE_END), (above, _AT_THE_LAST_CELL)]
+    return [(saved, _AT_THE_END)]
 
 
 def _as_saved(steps: list[Step], cells: list[SavedCell]) -> list[Step]:

@@ -1,5 +1,6 @@
 """A submission made ready to run: its repaired notebooks and its working folder."""
 
+import re
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import PurePosixPath
@@ -12,8 +13,10 @@ from grader.submissions.folder import RECEIPTS, Folder
 from grader.submissions.names import imported_packages
 from grader.submissions.repair import repair
 from grader.submissions.retries import retries
-from grader.submissions.saved import SavedCell, read_cells
+from grader.submissions.saved import SavedCell, get, get_text, read_cells
 from grader.submissions.steps import Step
+
+_PASSES = re.compile(r"\b(\w+)`? passes\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,12 @@ class Work:
 
     def job(self, key: str) -> Job:
         cells = [step.to_run() for step in self.running]
-        return Job(key, cells, self.files, self.given_files, self.retries)
+        return Job(key, cells, self.files, self.given_files, self.retries, self._passed_at_home())
+
+    def _passed_at_home(self) -> frozenset[str]:
+        outputs = (output for step in self.steps if step.saved for output in step.saved.outputs)
+        texts = (get_text(get(output, "data", dict), "text/plain") for output in outputs)
+        return frozenset(name for text in texts for name in _PASSES.findall(text))
 
 
 def students_work(

@@ -19,6 +19,7 @@ from grader.submissions.choose import Chooser
 from grader.submissions.folder import Folder
 from grader.submissions.work import students_work
 from labkit.checking.assess import assess
+from labkit.reports import Report, summary
 from lib import rubrics
 from lib.rubrics.kit.specimens import define
 from tests.course import disorder
@@ -146,3 +147,23 @@ def test_no_test_cell_gives_a_result_that_stock_nbgrader_would_read_as_a_score(l
     tests = [cell for cell in cells if cell.metadata.get("nbgrader", {}).get("grade")]
     assert all(cell.execution_count for cell in tests)
     assert {output.get("name") for cell in tests for output in cell.outputs} <= {"stdout"}
+
+
+@pytest.mark.parametrize(
+    ("answer", "excused"),
+    [
+        ("def assign(log_p): return np.withdrawn(log_p)", True),
+        ("from numpy import withdrawn\ndef assign(log_p): return withdrawn(log_p)", True),
+        ("def assign(log_p): return log_p.argmin(axis=1)", False),
+    ],
+)
+def test_an_answer_that_passed_with_another_numpy_awaits_the_instructor(mark, answer, excused):
+    answers = model_answers(notebook("source", "lab01")) | {"assign": answer}
+    saved = answered(notebook("release", "lab01"), answers)
+    tests = ["assign-right", "assign-robust"]
+    assert mark("lab01", saved)[0] == points("lab01") | dict.fromkeys(tests, 0)
+
+    passed = summary({"assign": Report("assign", {})})
+    last = [cell for cell in saved.cells if cell.cell_type == "code"][-1]
+    last.outputs = [{"output_type": "execute_result", "data": {"text/plain": repr(passed)}}]
+    assert mark("lab01", saved)[0] == points("lab01") | dict.fromkeys(tests, None if excused else 0)

@@ -1,13 +1,20 @@
-"""Whether an answer needs a package that is not installed here."""
+"""Whether an answer needs a package, or a version of one, that is not installed here."""
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
 from importlib.util import find_spec
 
 from grader.running.cells import split_imports
 from grader.running.jobs import Job
 from grader.submissions.names import imported_modules, names, reachable, statements
+
+# How Python and numpy refuse what another version of a library allows. A typo can read the same.
+OTHER_VERSION = re.compile(
+    r"module '[\w.]+' has no attribute|cannot import name|was removed|unexpected keyword argument"
+    r"|only 0-dimensional arrays can be converted|setting an array element with a sequence"
+)
 
 
 def missing_package(job: Job, test: int) -> str | None:
@@ -20,8 +27,7 @@ def missing_package(job: Job, test: int) -> str | None:
     reached = reachable(texts, names(job.cells[test].source).reads)
     if reached.difference(dir(builtins), *(names(text).binds for text in texts)):
         reached.add("*")
-    # A `try` around an import provides for its failure.
-    needed = [t for t in texts if names(t).binds & reached and not t.startswith("try:")]
+    needed = [text for each in body for text in _needed_parts(each, reached)]
     return next((module for text in needed for module in _missing(text, job)), None)
 
 
@@ -30,6 +36,15 @@ def is_local(module: str, job: Job) -> bool:
     root = module.partition(".")[0]
     in_folder = any(name.partition("/")[0] in (root, f"{root}.py") for name in job.files)
     return in_folder or any(f"{root}.py" in cell.source + cell.model for cell in job.cells)
+
+
+def _needed_parts(statement: ast.stmt, reached: set[str]) -> list[str]:
+    """A `try` whose handlers define what is used has provided for the failure of its body."""
+    handlers = statement.handlers if isinstance(statement, ast.Try) else []
+    for parts in ([each for handler in handlers for each in handler.body], [statement]):
+        if texts := [text for text in map(ast.unparse, parts) if names(text).binds & reached]:
+            return texts
+    return []
 
 
 def _missing(source: str, job: Job, seen: tuple[str, ...] = ()) -> Iterator[str]:

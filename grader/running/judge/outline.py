@@ -109,12 +109,15 @@ class Outline:
                         free_names.add(name)
             if not cell.given:
                 free_names |= names(cell.source).binds - imported
+        given = [ast.unparse(each) for c in cells if c.given for each in statements(c.source)]
+        in_models = {name for cell in cells for name in names(cell.model).reads}
         return Protected(
             frozenset(package for text in relied_on for package in imported_packages(text)),
             frozenset(word for text in relied_on for word in re.findall(r"\w+", text)),
             frozenset(patched),
             frozenset(free_names),
             patches,
+            frozenset(reachable(given, in_models)),
         )
 
     def _made_by_judge(self) -> list[ast.stmt]:

@@ -15,7 +15,7 @@ from grader.running.jobs import Cell, CellResult, Finding, Job, Result, Retry
 from grader.running.judge import findings
 from grader.running.judge.connection import Connection, Error
 from grader.running.judge.judged import JudgedTests, describe, given_folder
-from grader.running.judge.missing import missing_package
+from grader.running.judge.missing import OTHER_VERSION, missing_package
 from grader.running.judge.outline import outline_of
 from grader.running.judge.outputs import error_output, line_of, own_frames
 from grader.running.judge.reports import read_report
@@ -78,6 +78,7 @@ class _Marking:
         self._hidden, self._public = Run(context, public=False), Run(context, public=True)
         self._public_stops: dict[str, Stopped] = {}  # by exercise
         self._cited: set[int] = set()  # the cells whose failure a finding has told
+        self._other_version: set[str] = set()  # exercises that may need one of a library
 
     def results(self) -> list[CellResult]:
         with closing(self._hidden), closing(self._public):
@@ -145,7 +146,22 @@ class _Marking:
             read_report(told.printed.getvalue(), self._answer_lines(cell), result)
         if cause and not (cause.code and any(f.code == cause.code for f in result.findings)):
             result.findings.insert(0, cause)
+        if failed and self._needs_other_version(index, result):
+            return CellResult(
+                unsupported="the saved check says that the answer passes, but here it stops with "
+                "an error that may come from another version of a library"
+            )
         return result
+
+    def _needs_other_version(self, index: int, result: CellResult) -> bool:
+        exercise = self._cells[index].exercise
+        if exercise in self._context.job.passed_at_home:
+            errors = [error for above in range(index) for error in self._quotable(above).errors]
+            causes: list[Finding | Error] = [*result.findings]
+            causes += [error for error in errors if error.name == "ImportError"]
+            if any(OTHER_VERSION.search(cause.message) for cause in causes):
+                self._other_version.add(exercise)
+        return exercise in self._other_version
 
     def _may_report(self, test: Cell) -> bool:
         """Where the lab has no use for report lines, they could only be the student's forgeries."""

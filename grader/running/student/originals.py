@@ -27,6 +27,7 @@ class Protected:
     patched: frozenset[str] = frozenset()  # attributes that its model answers replace
     free_names: frozenset[str] = frozenset()  # globals that its answers and tests bind
     patches: bool = False  # whether its other cells may replace functions
+    worked_on: frozenset[str] = frozenset()  # globals that its model answers can reach
 
 
 class Originals:
@@ -72,15 +73,18 @@ class Originals:
                     self.keep(sys.modules[name], self._protected.attributes)
 
     def after_instructors(self, statement: ast.stmt) -> None:
-        """Keep the modules, functions and constants that this statement has bound."""
+        """Keep what this statement has bound, but for data that an answer may have to change."""
         bound = bound_by(statement)
         if "*" in bound and isinstance(statement, ast.ImportFrom):
             offered = vars(sys.modules[statement.module or ""])
             bound = {name for name, value in offered.items() if self._names.get(name) is value}
         for name in bound & self._names.keys():
             self._given.pop(name, None)
-            if callable(value := self._names[name]) or isinstance(value, _UNCHANGING):
+            value, for_tests = self._names[name], name not in self._protected.worked_on
+            if for_tests or callable(value) or isinstance(value, _UNCHANGING):
                 self._given[name] = value
+            if for_tests and isinstance(statement, ast.ClassDef) and isinstance(value, type):
+                self.keep(value, self._protected.attributes)
 
     def restore_libraries(self, after_instructors: bool = False) -> list[str]:
         """Returns the names of the functions that the student's code had replaced."""

@@ -10,6 +10,7 @@ import socket
 import sys
 import threading
 from base64 import b64encode
+from contextlib import suppress
 from functools import partial
 from importlib import invalidate_caches
 from subprocess import CalledProcessError
@@ -21,12 +22,12 @@ from IPython.display import display
 
 from grader.running.boundary.channel import Channel, TooLarge
 from grader.running.boundary.values import Encoder, as_number, describe_error, rebuild_error
-from grader.running.cells import CellRequest, as_code, parse, seed_generators
+from grader.running.cells import CellRequest, as_code, parse, seed_generators, split_imports
 from grader.running.settings import Settings
 from grader.running.student.originals import Protected
 from grader.running.student.outputs import Printer, Stream
 from grader.running.student.shell import Shell
-from grader.submissions.names import bound_by
+from grader.submissions.names import bound_by, imports_in
 
 SEED = 1_234_567
 MAX_FRAMES = 40
@@ -162,10 +163,11 @@ class Server:
                     value = self._shell.evaluate(code)
                 finally:
                     self._originals.after_running(instructors=cell.kind != "student")
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 if not self._may_skip(error, statement, cell):
                     raise
                 self._report(error, skipped=statement is not statements[-1])
+                self._finish_imports(statement, cell)
             if cell.kind != "student":
                 self._originals.after_instructors(statement)
                 replaced = self._originals.restore_libraries(after_instructors=True)
@@ -174,7 +176,14 @@ class Server:
         self._send("statement", len(statements))
         return value
 
-    def _may_skip(self, error: Exception, statement: ast.stmt, cell: CellRequest) -> bool:
+    def _finish_imports(self, skipped: ast.stmt, cell: CellRequest) -> None:
+        """A block that fails, such as a `with`, may hold other imports that work here."""
+        for statement in split_imports(imports_in(skipped)):
+            if statement.lineno > skipped.lineno and not bound_by(statement) <= self._names.keys():
+                with suppress(Exception):
+                    exec(compile(ast.Module([statement], []), cell.filename, "exec"), self._names)
+
+    def _may_skip(self, error: BaseException, statement: ast.stmt, cell: CellRequest) -> bool:
         """Whether the rest of a cell should run after this error."""
         *_, (innermost, _) = walk_tb(error.__traceback__)
         blank = isinstance(error, NotImplementedError) and innermost.f_code.co_name == "<module>"

@@ -58,6 +58,9 @@ class RightVersions:
                     arguments, keywords, *_ = unpack(request["arguments"], request["tensors"])
                     result = unpack(reply["result"], reply["tensors"])
                     result = result[0] if description else result
+                    # No right version has to handle a gap in the data, but the student's may.
+                    if _has_nan(arguments) and _has_nan(result):
+                        continue
                     self.answered.append(Answered(exercise, arguments, keywords, result))
                 return reply
         return None
@@ -68,6 +71,12 @@ def versions(exercise: "Exercise") -> Iterator[Any]:
     yield from exercise.right_versions
     if reference := exercise.reference:
         yield _on_tensors(reference) if exercise.tensors else reference
+
+
+def _has_nan(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_has_nan, value))
+    return isinstance(value, np.ndarray | float) and bool(np.isnan(value).any())
 
 
 def _on_tensors(reference: Callable[..., Any]) -> Callable[..., Any]:

@@ -111,3 +111,11 @@ def test_a_students_file_cannot_stand_in_for_a_library_that_a_test_imports(new_t
     }
     (work,), _ = students_work(Chooser(Lab(tiny.course, "sums")), Folder(files), all_cells=False)
     assert work.files.keys() - work.given_files == {"mine.py"}
+
+
+def test_scratch_cells_at_the_end_do_not_undo_a_better_definition(tiny, mark):
+    notebook = t.insert(tiny.notebook(total=t.WRONG_TOTAL), "mean", t.RIGHT["total"])
+    notebook["cells"].append({"cell_type": "code", "source": t.WRONG_TOTAL})
+    scores, notes = mark(notebook)
+    assert scores == [2, 1, 2]
+    assert "without the cells that you added at the end" in notes

@@ -76,6 +76,9 @@ def test_an_answer_that_needs_a_missing_package_awaits_the_instructor(grade_tigh
         "import absent\nK = absent.two\ndef g(x): return x**K\ndef f(x): return g(x)",
         "from absent import *\ndef f(x): return square(x)",
         "from mine import f",
+        "try: import absent\nexcept ImportError: print('none')\ndef f(x): return absent.square(x)",
+        "try: import absent\nexcept ImportError:\n    %pip install absent\n    import absent\n"
+        "def f(x): return absent.square(x)",
     ]
     for source in needy:
         result = grade_tightly(answer(source, RIGHT), test, files={"mine.py": b"import absent"})
@@ -90,3 +93,16 @@ def test_a_missing_package_does_not_excuse_a_wrong_answer_that_can_do_without_it
         "try: from absent import g\nexcept ImportError: g = abs\ndef f(x): return g(x)",
     ]:
         assert scores(grade_tightly(answer(source, RIGHT), RUBRIC)) == [0], source
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "try: import absent\nexcept ImportError: raise SystemExit\nfrom math import prod",
+        "if True:\n    import absent\n    from math import prod",
+    ],
+    ids=["exits", "in a block"],
+)
+def test_a_missing_package_takes_no_other_import_with_it(grade_tightly, above):
+    result = grade_tightly(code(above), answer("def f(x): return prod([x, x])", RIGHT), RUBRIC)
+    assert scores(result) == [1]

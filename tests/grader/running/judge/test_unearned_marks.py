@@ -111,3 +111,23 @@ def test_the_students_own_packages_do_not_reach_the_judge(grade):
         given_files=["checks.py"],
     )
     assert scores(result) == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "tampering", ["expected = [3]", "Checker.equal = print", "class case: assertEqual = print"]
+)
+def test_what_only_the_tests_use_cannot_be_rebound(grade, tampering):
+    setup = given("""
+        import unittest
+        expected, case = [9], unittest.TestCase()
+        class Checker:
+            def equal(self, a, b): assert a == b
+    """)
+    tests = ["assert [f(3)] == expected", "Checker().equal(f(3), 9)", "case.assertEqual(f(3), 9)"]
+    student = answer(f"def f(x): return x\n{tampering}", RIGHT)
+    assert scores(grade(setup, student, *map(hidden, tests))) == [0, 0, 0]
+
+
+def test_data_that_the_model_works_on_may_be_rebound(grade):
+    student = answer("numbers = sorted(numbers)", "numbers.sort()")
+    assert scores(grade(given("numbers = [2, 1]"), student, check("assert numbers[0] == 1"))) == [1]

@@ -235,3 +235,19 @@ def test_a_sampler_that_stands_in_follows_the_students_seed():
         torch.manual_seed(0)
         assert torch.equal(names["noise"](3), first)
         assert not torch.equal(first, second)
+
+
+def test_a_gap_that_only_the_students_version_handles_is_left_to_it():
+    update = """
+def update(fix, mean, cov, H, R):
+    return (mean, cov) if np.isnan(fix).any() else (fix, R)
+"""
+    later = """
+def kalman_filter(fixes, mean, cov, F, Q, H, R):
+    beliefs = [(mean, cov)]
+    for fix in fixes:
+        beliefs.append(update(fix, *predict(*beliefs[-1], F, Q), H, R))
+    return tuple(map(np.array, zip(*beliefs[1:])))
+"""
+    names = notebook("lab10", update=update, kalman_filter=later)
+    assert set(lost("lab10", names, "predict", "update", "kalman_filter")) == {"update"}
