@@ -279,7 +279,7 @@ def _of_keywords(node: ast.Call) -> Iterator[Edit]:
         # torch accepts numpy's names for these keywords.
         yield adding({"keepdims": True}, DROPS_AXIS, 1.3)
         for axis in (-1, 0, 1, (-2, -1)):
-            yield adding({"axis": axis}, NO_AXIS, 1.4)
+            yield adding({"axis": axis}, NO_AXIS, 1.8 if axis == (-2, -1) else 1.4)
             yield adding({"axis": axis, "keepdims": True}, AXIS_AND_SHAPE, 2.0)
     default = "keyword", "{} leaves a setting at its default, which is not what you need here."
     yield from (adding(settings, default, 1.4) for settings in _SETTINGS.get(name, []))

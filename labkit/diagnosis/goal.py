@@ -11,7 +11,7 @@ from labkit.diagnosis import laws
 from labkit.diagnosis.edit import Edit
 from labkit.diagnosis.sandbox import EVERYTHING, Run, Sandbox
 from labkit.probes.setting import seeded
-from labkit.rules import Distribution
+from labkit.rules import Distribution, Satisfies
 
 LARGEST_SMALL_INPUT = 400
 
@@ -81,8 +81,10 @@ class Goal:
 
     @property
     def is_coarse(self) -> bool:
-        """Whether the results are labels, which a far-fetched edit can get right by luck."""
+        """Whether a far-fetched edit can pass by luck, as on labels or on loose conditions."""
         rules = [case.rule for case in self.cases]
+        if isinstance(self.witness.rule, Satisfies):
+            return True
         values = [v for rule in rules for v in getattr(rule, "expected", {}).values()]
         return bool(values) and all((value == value.round()).all() for value in values)
 

@@ -64,8 +64,9 @@ class Inquiry:
             general = self._without_search(left[0], part, Found())
             return said + [replace(f, example=self._example(left, {part})) for f in general]
         mends = self._search(failed[0], thorough=False).mends
-        if self.sandbox and len(said) == len(mends) == 1:
-            return [self.sandbox.program.pointing(said[0], mends[0].edits[0].node)]
+        program, nodes = self.dossier.program, [mend.edits[0].node for mend in mends]
+        if program and len(said) == len(set(map(program.statement_of, nodes))) == 1:
+            return [program.pointing(said[0], nodes[0])]
         return said
 
     def _general(self, failed: list[Attempt]) -> list[Finding]:
@@ -146,7 +147,9 @@ class Inquiry:
             if self.sandbox and (parts := laws.part_at_fault(rule, attempt.reading)):
                 return [places.behind_part(self.sandbox.program, finding, *parts)]
             return [finding]
-        return [rule.explain(part, attempt.reading)]
+        finding = rule.explain(part, attempt.reading)
+        known = places.right_variables(self.sandbox.program, found) if self.sandbox else ""
+        return [replace(finding, message=finding.message + known)]
 
     def _symptom(self, attempt: Attempt) -> Finding | None:
         """What is plainly wrong before any value is compared: a crash, or the wrong shape."""

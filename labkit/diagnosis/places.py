@@ -22,7 +22,7 @@ def of_mends(program: Program, found: Found) -> list[Finding]:
     findings = [of_edit(program, edit) for edit in edits]
     if len(edits) == 1:
         near = {program.statement_of(node) for node in _with_definition(program, edits[0].node)}
-        for rival in (mend.edits[0].node for mend in found.mends):
+        for rival in (m.edits[0].node for m in found.mends if m.edits[0].code == edits[0].code):
             statements = map(program.statement_of, _with_definition(program, rival))
             if near.isdisjoint(statements) and rival not in found.right:
                 also = f"Or else the slip is in {program.quote(rival)}, to the same effect."
@@ -35,7 +35,8 @@ def _holding_both(program: Program, first: Edit, second: Edit) -> ast.AST | None
     targets = [next(iter(edit.rewritten or edit.adjusted)) for edit in (first, second)]
     for outer, inner in (targets, targets[::-1]):
         is_nested = outer is inner or outer in program.ancestors(inner)
-        if is_nested and isinstance(outer, ast.expr) and _ARITHMETIC & {first.code, second.code}:
+        is_contrived = _ARITHMETIC & {first.code, second.code} or first.cost + second.cost > 4.5
+        if is_nested and isinstance(outer, ast.expr) and is_contrived:
             return outer
     return None
 
@@ -124,20 +125,38 @@ def _formula_round(program: Program, name: ast.AST) -> ast.AST | None:
 def _unchecked_variables(program: Program, node: ast.AST, right: set[ast.AST]) -> list[str]:
     """The variables that a node is computed from, back as far as values that are known as right."""
     names: dict[str, None] = {}
+    followed: set[str] = set()
     pending = [node]
     for current in pending:
-        if isinstance(current, ast.Name) and current.id not in names:
+        if isinstance(current, ast.Name) and current.id not in followed:
             sources = [s for s in program.sources(current) if not _is_sound(program, s, right)]
-            names |= {current.id: None} if sources else {}
+            followed.add(current.id)
+            is_named = not all(_is_looped_over(program, source) for source in sources)
+            names |= {current.id: None} if is_named else {}
             pending += sources
         pending += [inner for inner in ast.iter_child_nodes(current) if inner not in right]
     return list(names)
 
 
+def right_variables(program: Program, found: Found) -> str:
+    """A sentence on the variables whose values a right answer computes too, if there are any."""
+    assignments = (node for node in program.statements if isinstance(node, ast.Assign))
+    names = [
+        program.quote(node.targets[0])
+        for node in assignments
+        if node.value in found.right and program.is_in_answer_cell(node)
+        if isinstance(node.value, ast.Call | ast.BinOp)
+    ]
+    return f" A right answer has the same {listed(list(dict.fromkeys(names)))}." if names else ""
+
+
+def _is_looped_over(program: Program, node: ast.AST) -> bool:
+    return isinstance(program.parent[node], ast.For | ast.comprehension)
+
+
 def _is_sound(program: Program, node: ast.AST, right: set[ast.AST]) -> bool:
-    is_looped_over = isinstance(program.parent[node], ast.For | ast.comprehension)
     is_size = getattr(node, "attr", "") == "shape" or called_name(node) in ("len", "empty", "zeros")
-    return node in right or is_looped_over or is_size or not program.is_in_answer_cell(node)
+    return node in right or is_size or not program.is_in_answer_cell(node)
 
 
 def _position(node: ast.AST) -> tuple[int, int]:

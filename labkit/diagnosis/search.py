@@ -26,6 +26,7 @@ STEP_BONUS = 0.25
 # Only a mend this cheap is believed if it changes a value that a right answer has too.
 PLAINEST = 2.0
 FIRST_EDITS = 3
+_RESCALING = {"factor", "off-by-one", "number", "power", "inverse", "not-zero", "complement"}
 
 
 @dataclass
@@ -95,6 +96,8 @@ class Search:
     def _edits(self, run: Run) -> list[Edit]:
         edits = single_edits(self.program, run, self.sandbox.answer.sheet.tensors)
         self.sandbox.work += 20 * len(edits)
+        if self.goal.is_coarse:
+            return [edit for edit in edits if edit.code not in _RESCALING]
         return edits
 
     def _matches(self, edits: Sequence[Edit], cases: int = 2) -> dict[ast.AST, int]:
@@ -142,7 +145,7 @@ class Search:
         mends: list[tuple[float, Mend]] = []
         end = self._until(share)
         for cost, edit in ranked:
-            if self.sandbox.work > end or cost > (mends[0][0] + MARGIN if mends else dearest):
+            if self.sandbox.work > end or cost > dearest:
                 break
             edits = (*first, edit)
             if not pairs.can_combine(edits) or (on and self.goal.run(on, edits).wrong):
@@ -156,8 +159,14 @@ class Search:
                 # Undoing a right step may give a worse formula that is right on easy inputs.
                 is_worse = mend.failing_elsewhere and self._cuts_a_step(edit)
                 if not (is_worse or (is_roundabout and mend.cost > PLAINEST)):
-                    end = self.sandbox.work + RIVAL_WORK if not mends else end
-                    mends.append((cost + MARGIN * is_roundabout, mend))
+                    cost += MARGIN * is_roundabout
+                    # A mend that leaves other cases failing may have a better rival further on.
+                    patience = 2.5 if mend.failing_elsewhere else 1
+                    limits = cost + patience * MARGIN, self.sandbox.work + patience * RIVAL_WORK
+                    dearest, end = (
+                        (min(dearest, limits[0]), min(end, limits[1])) if mends else limits
+                    )
+                    mends.append((cost, mend))
             elif mend and not first:
                 self.partial.append(mend)
         return self._best(mends)
