@@ -13,6 +13,7 @@ from labkit.notebook.deadline import Deadline, Stopped, one_at_a_time
 from labkit.notebook.samples import function_name
 from labkit.notebook.selfcheck import unfinished
 from labkit.probes.notebook import Namespace, reachable
+from labkit.probes.setting import rebound
 from labkit.reports import ORANGE, Note, Quote
 
 MOST_PRINTED = 5000
@@ -37,6 +38,8 @@ class Block:
         self._guards.enter_context(one_at_a_time)
         self._open_figures = set(plt.get_fignums())
         self._guards.enter_context(contextlib.redirect_stdout(_Limited(sys.stdout)))
+        # IPython's own `exit` and `quit` would shut the kernel down.
+        self._guards.enter_context(rebound(self._notebook, {"exit": sys.exit, "quit": sys.exit}))
         self._guards.enter_context(Deadline(self._notebook))
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:

@@ -19,7 +19,7 @@ with labkit.when_written():
         ("log_p.argmax(axis=1)", "It stopped in `draw` with ValueError"),
         ("return log_p[5]", "It stopped in `assign` with IndexError"),
         ("return assign(log_p)", "RecursionError"),
-        ("raise SystemExit", "SystemExit"),
+        ("exit()", "SystemExit"),
         ("raise ValueError('long ' * 9999)", "ValueError: long long"),
     ],
 )
