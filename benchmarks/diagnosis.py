@@ -3,7 +3,8 @@
     python -m benchmarks.diagnosis tests/labkit/diagnosis/slips --dump findings.md
 
 The folder has a file for each lab, with objects that hold `id`, `lab`, `exercise`, `source`,
-`faulty` (the faulty texts) and `slip` (what is wrong). The table sorts the answers by machine.
+`faulty` (the faulty texts) and `slip` (what is wrong). `as_good` may list other texts where the
+slip shows, such as the use of a wrongly defined variable. The table sorts the answers by machine.
 Whether a finding is true takes a reader, so the dump sets each beside its recorded slip.
 """
 
@@ -30,7 +31,10 @@ from lib import rubrics
 SOURCE = Path(__file__).parents[1] / "source"
 
 # Findings that report a symptom, unless they point at something.
-SYMPTOMS = {"mismatch", "raises", "shape", "unexplained", "distribution", "axes", "tilt"}
+SYMPTOMS = {
+    *("mismatch", "raises", "shape", "unexplained", "distribution", "condition"),
+    *("axes", "tilt", "centre", "outline"),
+}
 SORTS = {
     "placed": "a finding points at recorded faulty text",
     "named": "a finding names a mistake or a term, and points at nothing",
@@ -52,7 +56,9 @@ class Result:
             return "passed"
         if any(points_at_fault(finding, self.slip) for finding in self.findings):
             return "placed"
-        if any(not found.where and found.code not in SYMPTOMS for found in self.findings):
+        listed = {m.message for e in rubrics.exercises(self.slip["lab"]) for m in e.mistakes}
+        unplaced = [found for found in self.findings if not found.where]
+        if any(found.message in listed or found.code not in SYMPTOMS for found in unplaced):
             return "named"
         return "elsewhere" if any(finding.where for finding in self.findings) else "vague"
 
@@ -64,7 +70,8 @@ def points_at_fault(finding: Finding, slip: dict[str, Any]) -> bool:
     )
     if not where or line not in source:
         return False
-    faulty = [span for text in slip["faulty"] for span in _spans(" ".join(text.split()), source)]
+    texts = [*slip["faulty"], *slip.get("as_good", ())]
+    faulty = [span for text in texts for span in _spans(" ".join(text.split()), source)]
     marked = [(at + a, at + b) for at, _ in _spans(line, source) for a, b in _spans(where, line)]
     return any(a < d and c < b for a, b in marked for c, d in faulty)
 
@@ -94,7 +101,7 @@ def check(slip: dict[str, Any], listed: bool = True) -> Result:
 def _cells_above(lab: str, name: str) -> list[str]:
     [path] = (SOURCE / lab).glob("*.ipynb")
     cells = []
-    for cell in nbformat.read(path, as_version=4).cells:  # type: ignore[no-untyped-call]
+    for cell in nbformat.read(path, as_version=4).cells:
         grading = cell.metadata.get("nbgrader", {})
         if grading.get("grade_id") == name:
             break

@@ -76,7 +76,7 @@ Change = tuple[tuple[str, str], float, Callable[[Any], Any]]
 
 # For a whole product, since scaling any one of its factors comes to the same.
 _SCALINGS: list[Change] = [
-    (SIGN, 1.6, operator.neg),
+    (SIGN, 1.6, lambda x: -x),
     (HALF, 1.6, lambda x: x / 2),
     (DOUBLE, 1.8, lambda x: x * 2),
     (FACTOR, 3.2, lambda x: x / -2),
@@ -232,7 +232,7 @@ def _changes(program: Program, node: ast.AST, scene: Scene, tensors: bool) -> It
     )
     yield from () if is_part_of(program, node, ast.Add, ast.Sub) else _SHIFTS
     yield from _OF_NUMBERS
-    shape = getattr(value, "shape", ())
+    shape: Any = getattr(value, "shape", ())
     if not shape:
         yield from [(PLAIN, 3.0, int), (PLAIN, 3.0, float)]
         yield from [(AXIS, 3.0, lambda x: x[..., None, None])] if hasattr(value, "ndim") else []

@@ -1,7 +1,7 @@
 """Look into one failed requirement with every method, and keep the most telling finding."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -63,7 +63,7 @@ class Inquiry:
             part = next(part for part in left[0].wrong_parts if part not in explained)
             general = self._without_search(left[0], part, Found())
             return said + [replace(f, example=self._example(left, {part})) for f in general]
-        mends = self._search(failed[0], thorough=False).mends
+        mends = self._search(failed[0], Search.quick).mends
         program, nodes = self.dossier.program, [mend.edits[0].node for mend in mends]
         if program and len(said) == len(set(map(program.statement_of, nodes))) == 1:
             return [program.pointing(said[0], nodes[0])]
@@ -79,13 +79,11 @@ class Inquiry:
         ):
             return earlier.findings
         is_undefined = attempt.error and attempt.error.type == "NameError"
-        found = Found() if is_undefined else self._search(attempt)
+        is_omission = self._only_lacks_terms(attempt)
+        stages = partial(Search.thorough, is_omission=is_omission)
+        found = Found() if is_undefined else self._search(attempt, stages)
         # Taking something out can make up for an omission, by some identity. The terms know best.
-        if (
-            found.mends
-            and found.mends[0].edits[0].code == "extra"
-            and self._only_lacks_terms(attempt)
-        ):
+        if is_omission and found.mends and found.mends[0].edits[0].code == "extra":
             found = Found()
         shown = example(self.sheet, attempt)
         findings = [replace(each, example=shown) for each in self._worded(attempt, found)]
@@ -133,7 +131,9 @@ class Inquiry:
                 else named
             )
         right = terms.known_sum(self.sheet, self.name, part)
-        unmatched = terms.unmatched(right, self.sandbox) if right and self._may_edit else None
+        unmatched = None
+        if right and self.sandbox and self._may_edit:
+            unmatched = terms.unmatched(right, self.sandbox)
         # The whole result can always be replaced, so there the terms say more.
         is_whole = placed and placed.line.startswith("return") and len(placed.where) > 30
         if telling := (unmatched or placed if is_whole else placed or unmatched):
@@ -201,7 +201,7 @@ class Inquiry:
             yield self.sandbox.program.pointing(blame, node)
             return
         is_refuted = blame.code == "unstable" and (self.sandbox or not watching.is_lost(attempt))
-        found = self._search(attempt)
+        found = self._search(attempt, Search.likely)
         if self.sandbox and found.mends:
             placed, *_ = places.of_mends(self.sandbox.program, found)
             lead = UNPLACED if is_refuted else blame.message
@@ -222,13 +222,13 @@ class Inquiry:
     def _may_edit(self) -> bool:
         return self.sandbox is not None and is_harmless(self.sandbox.program)
 
-    def _search(self, witness: Attempt, thorough: bool = True) -> Found:
+    def _search(self, witness: Attempt, stages: Callable[[Search], Found]) -> Found:
         if not (self.sandbox and self._may_edit):
             return Found()
         others = [a.case for a in self.attempts if a is not witness and not a.case.blame]
         goal = Goal(self.sandbox, [witness.case, *others])
         search = Search(goal, known_steps(self.sheet, self.name), self.dossier.allowance)
-        found = search.thorough(self._only_lacks_terms(witness)) if thorough else search.quick()
+        found = stages(search)
         self.dossier.spent += self.sandbox.work - search.start
         return found
 

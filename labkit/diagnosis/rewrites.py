@@ -280,7 +280,8 @@ def _of_number(program: Program, node: ast.Constant, value: Any, scene: Scene) -
     whole: ast.AST = node
     if isinstance(program.parent[node], ast.UnaryOp):
         whole, value = program.parent[node], -value
-    parent, kind, place = program.parent[whole], NUMBER, whole
+    place: Any = whole
+    parent, kind = program.parent[whole], NUMBER
     if isinstance(parent, ast.Tuple):
         parent = program.parent[parent]
     if isinstance(value, bool):

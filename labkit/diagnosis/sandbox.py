@@ -145,7 +145,10 @@ class Sandbox:
                 namespace[alias] = self._remembering(alias, namespace[alias])
         trial = self.answer.trial(case) | {"ask": self._ask}
         scope = scope_of(
-            namespace[trial["name"]], trial, self.inputs, None if "rng" in case.call else _IDLE
+            namespace[self.answer.sheet.name],
+            trial,
+            self.inputs,
+            None if "rng" in case.call else _IDLE,
         )
         if case.call not in self._calls:
             self._calls[case.call] = compile(case.call, "<call>", "eval")
@@ -239,7 +242,7 @@ def _spans(node: Any, point: tuple[int | None, int | None]) -> bool:
     if None in point or not isinstance(node, ast.expr | ast.stmt):
         return False
     start, end = (node.lineno, node.col_offset), (node.end_lineno, node.end_col_offset)
-    return bool(start <= point <= end)  # type: ignore[operator]
+    return bool(start <= point <= end)
 
 
 def _can_change(value: Any) -> bool:

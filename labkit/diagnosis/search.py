@@ -17,6 +17,7 @@ from labkit.diagnosis.transplants import smallest_transplant
 
 # Single edits are tried up to this cost, then up to LIKELY, and then all the rest.
 COMMON = 2.1
+ODD_INPUT = 2.8
 # In expressions.
 SMALL_REGION = 14
 # After a first mend, dearer ones within this margin are sought too, for a little more work.
@@ -41,6 +42,8 @@ class Found:
 
 
 class Search:
+    """The stages run from the cheapest on, and each may use a share of the budget."""
+
     def __init__(self, goal: Goal, steps: Steps, budget: float) -> None:
         self.goal, self.steps, self.sandbox = goal, steps, goal.sandbox
         self.program, self.budget, self.start = goal.sandbox.program, budget, goal.sandbox.work
@@ -48,14 +51,20 @@ class Search:
         self.partial: list[Mend] = []
         # What feeds the one expression that is known to be enough to change, if there is one.
         self.region: set[ast.AST] = set()
+        self.before = goal.before(goal.first_case)
+        self.right = self._matches(())
+        self.edits = self._edits(self.before)
 
     def quick(self) -> Found:
         """Try the commonest single edits only."""
-        self.before = self.goal.before(self.goal.first_case)
-        self.right = self._matches(())
-        self.edits = self._edits(self.before)
         share = 1.0 if self.goal.is_slow else 0.3
         return Found(self._singles(COMMON, share), right=set(self.right))
+
+    def likely(self) -> Found:
+        """Try single edits, but no far-fetched ones, which on one odd input may pass by luck."""
+        found = self.quick()
+        found.mends = found.mends or self._singles(ODD_INPUT, 0.2)
+        return found
 
     def thorough(self, is_omission: bool = False) -> Found:
         """`is_omission` says that a term is known to be missing, so no pair is sought."""

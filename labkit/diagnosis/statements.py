@@ -64,10 +64,10 @@ def _of_assignment(node: ast.stmt) -> Iterator[Edit]:
             yield rewrite(node, ast.Pass(), EXTRA, 1.8)
             other_way = ast.Continue() if isinstance(node, ast.Break) else ast.Break()
             yield rewrite(node, other_way, LEAVES, 1.1)
-    if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Subscript):
-        for swapped in swaps(getattr(target.slice, "elts", [])):
-            new = changed(target, slice=changed(target.slice, elts=swapped))
-            yield rewrite(target, new, ("index", "{} writes to the wrong place."), 1.6)
+    if isinstance(node, ast.Assign) and isinstance(entry := node.targets[0], ast.Subscript):
+        for swapped in swaps(getattr(entry.slice, "elts", [])):
+            new = changed(entry, slice=changed(entry.slice, elts=swapped))
+            yield rewrite(entry, new, ("index", "{} writes to the wrong place."), 1.6)
 
 
 def _of_block(node: Any) -> Iterator[Edit]:

@@ -1,7 +1,6 @@
 """Faults that show in one run of the unedited code: find the expression where each begins."""
 
 import ast
-import math
 from typing import Any
 
 import numpy as np
@@ -11,41 +10,45 @@ from labkit.checking.sheet import Case
 from labkit.diagnosis.adjustments import is_numeric
 from labkit.diagnosis.program import called_name
 from labkit.diagnosis.sandbox import Sandbox
+from labkit.findings import Array
 from labkit.probes.values import plain, same
 
-# A difference this much smaller than its operands has only a few digits left.
-CANCELLED = 1e-10
+# A difference this much smaller than a large operand has only a few digits left.
+CANCELLED, LARGE = 1e-10, 1e6
+_VANISHING = ("exp", "det", "prod", "pow", "power", "pdf", "softmax")
 
 
 def where_precision_is_lost(sandbox: Sandbox, case: Case) -> ast.AST | None:
     """The first expression to overflow, to underflow to 0, or to cancel nearly all its digits."""
     found: list[ast.AST] = []
-    largest: dict[ast.AST, float] = {}
+    sizes: dict[ast.AST, Array] = {}
 
     def watch(node: ast.AST, value: Any) -> None:
         array = plain(value) if is_numeric(value) and type(value) is not int else None
-        if found or not isinstance(array, np.ndarray) or not array.size:
-            return
-        sizes = np.abs(array)
-        largest[node] = float(sizes.max())
-        operation = getattr(node, "op", None)
-        can_vanish = called_name(node) in ("exp", "det", "prod", "pow", "power", "pdf", "softmax")
-        can_vanish |= isinstance(operation, ast.Pow | ast.Mult | ast.Div) and _none_is_zero(node)
-        rows = sizes.max(axis=-1) if sizes.ndim > 1 else sizes
-        has_vanished = can_vanish and rows.min() < np.finfo(float).tiny
-        left = largest.get(getattr(node, "left", node), 0)
-        has_cancelled = isinstance(operation, ast.Sub) and largest[node] < CANCELLED * left > 1e-4
-        if math.isinf(largest[node]) or has_vanished or has_cancelled:
-            found.extend([node] if isinstance(node, ast.Call | ast.BinOp) else [])
-        smallest[node] = float(sizes.min())
+        if not found and isinstance(array, np.ndarray) and array.size:
+            sizes[node] = np.abs(array)
+            if isinstance(node, ast.Call | ast.BinOp) and _loses_precision(node, sizes):
+                found.append(node)
 
-    def _none_is_zero(node: Any) -> bool:
-        return all(smallest.get(side, 1) > 0 for side in (node.left, node.right))
-
-    smallest: dict[ast.AST, float] = {}
     run = sandbox.run(case, observer=watch)
-    own = [node for node in found if sandbox.program.home[node].own]
-    return own[0] if own else run.stopped_at if isinstance(run.error, OverflowError) else None
+    if found and sandbox.program.home[found[0]].own:
+        return found[0]
+    return run.stopped_at if isinstance(run.error, OverflowError) else None
+
+
+def _loses_precision(node: ast.Call | ast.BinOp, sizes: dict[ast.AST, Array]) -> bool:
+    size = sizes[node]
+    if np.isinf(size).any():
+        return True
+    rows = size.max(axis=-1) if size.ndim > 1 else size
+    has_vanished = bool(rows.min() < np.finfo(float).tiny)
+    if isinstance(node, ast.Call):
+        return has_vanished and called_name(node) in _VANISHING
+    left, right = (sizes.get(side, np.ones(1)) for side in (node.left, node.right))
+    if isinstance(node.op, ast.Sub):
+        return bool(size.max() < CANCELLED * left.max() and left.max() > LARGE)
+    is_product = isinstance(node.op, ast.Pow | ast.Mult | ast.Div)
+    return has_vanished and is_product and bool(left.all() and right.all())
 
 
 def where_gradient_is_cut(sandbox: Sandbox, case: Case) -> ast.AST | None:

@@ -63,7 +63,7 @@ compute_log_p_diag = Exercise(
     },
     answers=(by_reciprocals, by_coordinates),
     mistakes=(
-        Mistake("forgets-the-inverse", "quadratic-term", edits={"(1 / variances)": "variances"}),
+        Mistake("forgets-the-inverse", "inverse", edits={"(1 / variances)": "variances"}),
         Mistake(
             "squares-variances",
             "quadratic-term",

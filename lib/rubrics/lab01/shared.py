@@ -49,7 +49,7 @@ def wide_covariances(rng: Generator) -> Iterator[Array]:
         yield round(scale, 4) * (np.eye(400) + (np.eye(400, k=1) + np.eye(400, k=-1)) / 4)
 
 
-DIMENSION_FIXED = Mistake("fixes-d-at-2", "factor", edits={"0.5 * len(sigma) * ": ""})
+DIMENSION_FIXED = Mistake("fixes-d-at-2", "wrong-step", edits={"0.5 * len(sigma) * ": ""})
 ROOT_MISSING = Mistake("drops-the-root", "factor", edits={"0.5 * log_det": "log_det"})
 WRONG_SIDE = Mistake("flips-the-determinant", "sign", edits={"- 0.5 * log_det": "+ 0.5 * log_det"})
 LOG_OF_DET = Mistake(

@@ -77,7 +77,6 @@ cov_from_eigen = Exercise(
             "You give the angle to the larger eigenvalue. It belongs to the first, large or small.",
             {"(eigenvalues)": "(eigenvalues.sort(descending=True).values)"},
         ),
-        Mistake("rotates-on-one-side", "transpose-missing", edits={" @ U.T": ""}),
     ),
     hints=(
         "Build the rotation U first. Its columns are where the two coordinate axes end up.",

@@ -61,7 +61,7 @@ coverage_radius = Exercise(
             "can stray in two directions, so the radius must be larger.",
             base=by_one_dimensional_rule,
         ),
-        Mistake("returns-the-square", "squared-radius", edits={"torch.sqrt": ""}),
+        Mistake("returns-the-square", "power", edits={"torch.sqrt": ""}),
         Mistake(
             "covers-the-tail",
             "tail-probability",

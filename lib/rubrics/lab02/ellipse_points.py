@@ -86,7 +86,7 @@ ellipse_points = Exercise(
             {"eigenvalues.sqrt()": "1", "U.T": "torch.linalg.cholesky(cov)"},
         ),
         Mistake("forgets-the-mean", "centre", edits={"mean + ": ""}),
-        Mistake("ignores-the-radius", "radius", edits={"radius * torch": "torch"}),
+        Mistake("ignores-the-radius", "factor", edits={"radius * torch": "torch"}),
         Mistake("draws-half", "outline", edits={"2 * math.pi": "math.pi"}),
     ),
     hints=(

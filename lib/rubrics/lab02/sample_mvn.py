@@ -114,7 +114,7 @@ sample_mvn = Exercise(
         ),
         Mistake(
             "rotates-first",
-            "no-rotation",
+            "order",
             edits={"U @ torch.diag(eigenvalues.sqrt())": "torch.diag(eigenvalues.sqrt()) @ U"},
             base=by_eigenvectors,
         ),
@@ -132,7 +132,7 @@ sample_mvn = Exercise(
             "come from the entries of Σ off its diagonal.",
             {FACTOR: "cov.diag().sqrt().diag()"},
         ),
-        Mistake("forgets-the-mean", "centre", edits={"mean + ": ""}),
+        Mistake("forgets-the-mean", "term-missing", edits={"mean + ": ""}),
         Mistake("fixes-d-at-2", "two-dimensions-only", edits={"len(mean)": "2"}),
         Mistake(
             "reads-rows", "two-dimensions-only", edits={"(U @": "(U.T @"}, base=by_eigenvectors

@@ -52,9 +52,7 @@ standard_normal_log_p = Exercise(
     },
     answers=(by_squared_length, by_coordinates),
     mistakes=(
-        Mistake(
-            "forgets-the-log", "not-log", edits={"return ": "return torch.exp(", "q\n": "q)\n"}
-        ),
+        Mistake("forgets-the-log", "extra", edits={"return ": "return torch.exp(", "q\n": "q)\n"}),
         Mistake(
             "fixes-d-at-2",
             "two-pi-term",

@@ -97,7 +97,7 @@ condition = Exercise(
         ),
         Mistake(
             "sorts-the-indices",
-            "order",
+            "extra",
             edits={"    rest = ": "    indices = np.sort(indices)\n    rest = "},
         ),
     ),

@@ -63,7 +63,7 @@ marginal = Exercise(
         ),
         Mistake(
             "sorts-the-indices",
-            "order",
+            "extra",
             edits={FIRST_LINE: f"    indices = np.sort(indices)\n{FIRST_LINE}"},
         ),
     ),

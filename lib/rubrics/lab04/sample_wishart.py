@@ -72,7 +72,7 @@ sample_wishart = Exercise(
     },
     answers=(by_bartlett, by_numpy_and_a_symmetric_root),
     mistakes=(
-        Mistake("transposes-the-factor", "transposed-factor", edits={FACTOR: f"{FACTOR}.T"}),
+        Mistake("transposes-the-factor", "transpose", edits={FACTOR: f"{FACTOR}.T"}),
         Mistake(
             "inverts-the-scale",
             "inverse-scale",
@@ -80,7 +80,7 @@ sample_wishart = Exercise(
             "needs the factor of S itself.",
             {FACTOR: "torch.linalg.cholesky(scale.inverse())"},
         ),
-        Mistake("starts-one-df-low", "degrees-of-freedom", edits={"df - torch": "df - 1 - torch"}),
+        Mistake("starts-one-df-low", "extra", edits={"df - torch": "df - 1 - torch"}),
         Mistake("returns-the-factor", "not-symmetric", edits={"root @ root.mT": "root"}),
         Mistake("rounds-df-down", "whole-df-only", base=by_sums_of_outer_products),
         Mistake("calls-torch", "banned-call", base=by_torch),

@@ -85,7 +85,7 @@ wishart_log_p = Exercise(
             "product does. The trace of the matrix product uses all their entries.",
             {"@ precisions": "* precisions"},
         ),
-        Mistake("adds-the-normaliser", "normaliser", edits={"- log_z": "+ log_z"}),
+        Mistake("adds-the-normaliser", "sign", edits={"- log_z": "+ log_z"}),
         Mistake(
             "uses-the-plain-gamma",
             "normaliser",

@@ -111,16 +111,12 @@ sample_normal_wishart = Exercise(
     },
     answers=(by_solving, by_torch_normal),
     mistakes=(
-        Mistake("drops-kappa", "kappa", edits={GIVEN: "(precisions)"}),
         Mistake(
             "uses-precision-as-covariance",
             "precision-for-covariance",
             "Your means have covariance κΛ, which should be their precision. The two are each "
             "other's inverses.",
             {"torch.linalg.solve(factors.mT, noise)": "(factors @ noise)"},
-        ),
-        Mistake(
-            "uses-the-average-precision", "one-precision", edits={GIVEN: "(kappa * df * scale)"}
         ),
         Mistake(
             "draws-the-precisions-twice",

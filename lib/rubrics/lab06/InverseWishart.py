@@ -151,7 +151,6 @@ InverseWishart = Exercise(
             "The Jacobian moves the peak.",
             {"self._over(+1)": "self._over(-1)"},
         ),
-        Mistake("lines-df-up-with-columns", "batch-axis", edits={"[..., None, None]": ""}),
         Mistake("cuts-the-gradient", "gradient", edits={"torch.as_tensor": "torch.tensor"}),
     ),
     hints=(

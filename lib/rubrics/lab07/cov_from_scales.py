@@ -59,9 +59,7 @@ cov_from_scales = Exercise(
             "variances are their squares.",
             {"rows * corr * columns": "(rows * columns).sqrt() * corr"},
         ),
-        Mistake(
-            "takes-a-batch-diagonal", "batch-axis", edits={"diag_embed": "diag"}, base=by_diagonals
-        ),
+        Mistake("takes-a-batch-diagonal", "shape", edits={"diag_embed": "diag"}, base=by_diagonals),
     ),
     hints=(
         "A covariance is a correlation times the two standard deviations.",

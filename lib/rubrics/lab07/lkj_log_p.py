@@ -77,7 +77,7 @@ lkj_log_p = Exercise(
             "You raise |R| to the power η. The power is η − 1, so that η = 1 is flat.",
             {"(eta - 1) *": "eta *"},
         ),
-        Mistake("drops-the-normaliser", "normaliser", edits={" + constant": ""}),
+        Mistake("drops-the-normaliser", "term-missing", edits={" + constant": ""}),
     ),
     steps={
         "the determinant term": "(eta - 1) * torch.logdet(corr)",

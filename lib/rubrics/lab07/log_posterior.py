@@ -98,7 +98,7 @@ log_posterior = Exercise(
             {"on_scales + on_corr": "len(X) * (on_scales + on_corr)"},
         ),
         Mistake(
-            "misses-a-bracket", "spread", edits={"new_tensor(spread)": "new_tensor(1 / spread)"}
+            "misses-a-bracket", "operator", edits={"new_tensor(spread)": "new_tensor(1 / spread)"}
         ),
         Mistake(
             "gives-lkj-the-covariance",

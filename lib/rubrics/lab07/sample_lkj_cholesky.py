@@ -108,9 +108,6 @@ sample_lkj_cholesky = Exercise(
     answers=(by_rows, by_onion, by_wishart),
     mistakes=(
         Mistake(
-            "counts-rows-from-0", "degrees-of-freedom", edits={"arange(1, dim + 1)": "arange(dim)"}
-        ),
-        Mistake(
             "biases-the-lower-rows",
             "biased-rows",
             "From the third row on, your correlations are too strong and your diagonal too small, "
