@@ -32,8 +32,7 @@ def waves(rng: Generator, rates: tuple[float, ...] = (1.0,)) -> list[Call]:
 def by_autograd(X: Any, y: Any, amplitude: Any, lengths: Any, noise: Any) -> Any:
     def loss(point: Any) -> Any:
         logs = torch.tensor(point, requires_grad=True)
-        settings = logs.exp()
-        value = -by_density(X, y, settings[0], settings[1:-1], settings[-1])
+        value = -by_density(X, y, logs[0].exp(), logs[1:-1].exp(), logs[-1].exp())
         return value.item(), torch.autograd.grad(value, logs)[0].numpy()
 
     start = np.log(np.hstack([amplitude, lengths, noise]))

@@ -25,7 +25,8 @@ def slopes(rng: Generator) -> list[Call]:
 
 def by_density(X: Any, y: Any, amplitude: Any, lengths: Any, noise: Any) -> Any:
     C = kernel(X, X, amplitude, lengths) + noise**2 * torch.eye(len(X), dtype=X.dtype)
-    return -0.5 * y @ C.inverse() @ y - 0.5 * torch.logdet(2 * torch.pi * C)
+    q, log_det, c = y @ C.inverse() @ y, torch.logdet(C), len(y) * np.log(2 * np.pi) / 2
+    return -q / 2 - log_det / 2 - c
 
 
 log_marginal_likelihood = Exercise(
@@ -38,6 +39,7 @@ log_marginal_likelihood = Exercise(
         "gradient": Marks("gradients, with the arguments unchanged", slopes, ("right",)),
     },
     answers=(by_density,),
+    steps={"the quadratic term": "-q / 2", "the log|C| term": "log_det / 2", "the 2π term": "c"},
     hints=(
         "Build C as in `gp_posterior`. The whole of y is one point, in N dimensions.",
         "`y @ torch.linalg.solve(C, y)` is yᵀC⁻¹y. The 2π is counted N times, not D.",

@@ -1,7 +1,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 import lib
 from lib.rubrics.kit import Call, Exercise, Finding, Generator, Marks, Mistake
@@ -20,14 +19,15 @@ def wild(rng: Generator) -> list[Call]:
 
 
 def by_forecasts(fixes: Any, mean: Any, cov: Any, F: Any, Q: Any, H: Any, R: Any) -> float:
-    total = 0.0
+    q, log_det, c = 0.0, 0.0, 0.0
     for fix in fixes:
-        mean, cov = by_products(mean, cov, F, Q)
+        mean, cov = m, P = by_products(mean, cov, F, Q)
         if np.isfinite(fix).all():
-            centre, S = H @ mean, H @ cov @ H.T + R
-            mean, cov = by_joseph(fix, mean, cov, H, R)
-            total += stats.multivariate_normal.logpdf(fix, centre, S)
-    return total
+            mean, cov = by_joseph(fix, m, P, H, R)
+            e, S = fix - H @ m, H @ P @ H.T + R
+            q, log_det = q + e @ np.linalg.inv(S) @ e, log_det + np.linalg.slogdet(S)[1]
+            c = c + len(e) * np.log(2 * np.pi) / 2
+    return -q / 2 - log_det / 2 - c
 
 
 filter_log_likelihood = Exercise(
@@ -40,17 +40,17 @@ filter_log_likelihood = Exercise(
         "robust": Marks("finite with a wild fix, with the inputs unchanged", wild, ("right",)),
     },
     answers=(by_forecasts,),
+    steps={"the quadratic term": "-q / 2", "the log|S| term": "log_det / 2", "the 2π term": "c"},
     mistakes=(
         Mistake(
             "scores-after-updating",
             "seen-fix",
             "You score each fix by a belief that has seen it already. Score it before the update.",
-            {"centre, S)": "H @ mean, H @ cov @ H.T + R)"},
+            {"H @ m, H @ P": "H @ mean, H @ cov"},
         ),
     ),
     hints=(
-        "Write the filter's loop again, with a running total in place of the lists.",
-        "Score each fix between the prediction and the update, while it is still a surprise.",
+        "Write the filter's loop again, and score each fix between its prediction and its update.",
         "The fix's mean is Hμ and its covariance HΣHᵀ + R, both from the predicted belief.",
     ),
     banned=BANNED,

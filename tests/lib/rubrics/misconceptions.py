@@ -231,4 +231,23 @@ MISCONCEPTIONS = {
         "once for each point": f"{POSTERIOR}(each + on_s + on_r).sum(0)",
         "of the covariance": f"{POSTERIOR}each.sum(0) + on_s + (eta - 1) * S.logdet()",
     },
+    "mixture_log_p": {
+        "average the log-densities": "return [sum(-w * (log(det(2 * pi * S)) + (x - m) @ inv(S)"
+        " @ (x - m)) / 2 for w, m, S in zip(weights, means, covs)) for x in X]"
+    },
+    "gp_posterior": {
+        "new readings": "Z = torch.cat([X, X_new]) / lengths; N = len(X); "
+        "J = amplitude**2 * (-torch.cdist(Z, Z) ** 2 / 2).exp() + noise**2 * torch.eye(len(Z)); "
+        "P = J.inverse(); S = P[N:, N:].inverse(); return -S @ P[N:, :N] @ y, S"
+    },
+    "update": {
+        "lacks WRWᵀ": "P = inv(inv(cov) + H.T @ inv(R) @ H); "
+        "return P @ (inv(cov) @ mean + H.T @ inv(R) @ fix), P @ inv(cov) @ P"
+    },
+    "filter_log_likelihood": {
+        "seen it already": "import lib; "
+        "beliefs = zip(fixes, *lib.kalman_filter(fixes, mean, cov, F, Q, H, R)); "
+        "return sum(lib.compute_log_p([y], H @ m, H @ P @ H.T + R)[0]"
+        " for y, m, P in beliefs if y[0] == y[0])"
+    },
 }
