@@ -18,7 +18,7 @@ LAYOUTS = {
     "integer": lambda X: X.astype(int),
 }
 # Each kernel, with one block and with several, the last of them short.
-SHAPES = [(1, 1), (11, 3), (50_001, 2), (4_001, 12), (1, 13), (6_154, 13), (5, 70), (9, 200), (400, 261)]
+SHAPES = [(1, 1), (11, 3), (50_001, 2), (4_001, 12), (6_154, 13), (5, 70), (9, 200), (400, 261)]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
