@@ -32,7 +32,7 @@ def run(
 
     needs_instructor = [_tell(output, filling) for filling in export.fillings]
     for problem in export.problems:
-        print(problem)
+        print(printable(problem))
     if lab:
         print(f"The feedback is in {feedback}.")
     if roster and roster.system == "Moodle":

@@ -16,7 +16,7 @@ from grader.submissions.choose import Chooser
 from grader.submissions.folder import Folder, read_folder
 from grader.submissions.saved import NotGradable
 from grader.submissions.source_text import source_text
-from grader.submissions.timestamps import TIMESTAMP, parse_timestamp
+from grader.submissions.timestamps import TIMESTAMP, BadTimestamp, parse_timestamp
 from grader.submissions.work import Work, students_work
 
 
@@ -73,7 +73,8 @@ class Batch:
             timestamp = time and time.replace(tzinfo=None)
             work, notes = students_work(self.chooser, folder, self.all_cells)
         except NotGradable as error:
-            return _Submission(student, folder, replace(record, reason=str(error)))
+            fault = isinstance(error, BadTimestamp)
+            return _Submission(student, folder, replace(record, reason=str(error), fault=fault))
         except Exception as error:
             # One strange notebook must not stop the class.
             reason = f"The grader failed while repairing it: {type(error).__name__}: {error}"

@@ -49,7 +49,8 @@ class Export:
             notes = worksheet.grant_extensions(self.gradebook, rows)
         marks = self._marks(name)
         if not (marks.is_begun or marks.maximum):
-            raise UserError(f"{name} has no marks yet. Import and grade it first.")
+            advice = f"{name} has no marks yet. Import and grade it first."
+            raise UserError("\n".join([advice, *marks.unsettled]))
         filling = self._fill(marks, column, worksheet)
         sheet = self._filled() or plain_sheet(self.gradebook, [marks])
         self._check_replaceable(output, sheet, is_ours=feedback.exists())
@@ -69,7 +70,10 @@ class Export:
         if self.roster and self.roster.system != "Canvas":
             raise UserError("Only a Canvas gradebook has a column for every lab. Name one lab.")
         labs = [self._marks(name) for name in self.course.labs()]
-        for marks in (marks for marks in labs if marks.is_begun):
+        for marks in labs:
+            if not marks.is_begun:
+                self.problems += marks.unsettled
+                continue
             try:
                 self._fill(marks)
             except UserError as error:

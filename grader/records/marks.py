@@ -77,7 +77,7 @@ class LabMarks:
 
     @property
     def is_begun(self) -> bool:
-        return bool(self.unsettled) or any(mark.status for mark in self.students.values())
+        return any(mark.status for mark in self.students.values())
 
     def only(self, students: Collection[str]) -> "LabMarks":
         """The marks of these students, or of all if none is named."""

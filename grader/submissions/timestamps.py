@@ -18,13 +18,17 @@ DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d./-])\d\d?([./-])\d\d?\1\d")
 _ZONE_NAME = re.compile(r"\s+(?![AP]M$)([A-Z]{2,5}|[A-Za-z_]+/[\w/+-]+)$")
 
 
+class BadTimestamp(NotGradable):
+    """The instructor's to mend: students do not write their own times."""
+
+
 def parse_timestamp(content: bytes, course: Course) -> datetime | None:
     """In UTC, as is a time that names no zone."""
     text = (UnicodeDammit(content, ["utf-8"]).unicode_markup or "").strip() if content else ""
     try:
         return read_time(text, UTC, course) if text else None
     except ValueError as error:
-        raise NotGradable(
+        raise BadTimestamp(
             f"`{TIMESTAMP}` holds {text[:60]!r}, which {error}. "
             "Write it like 2027-01-31 17:00 Europe/London."
         ) from None

@@ -205,6 +205,12 @@ def test_a_fault_in_a_hidden_package_is_not_graded_and_not_shown(graded):
     assert "secret_typo" not in graded.page("all-right")
 
 
+def test_a_student_is_not_asked_to_mend_a_time_that_the_instructor_wrote(graded):
+    graded.write("submitted/all-right/sums/timestamp.txt", "soon")
+    assert graded.grade() == 1
+    assert "your instructor can see why" in graded.page("all-right")
+
+
 def test_written_answers_wait_for_a_mark_unless_they_are_blank(tiny):
     tiny.submit("explains", "essay", explain="They cancel.")
     tiny.submit("says-nothing", "essay")

@@ -362,6 +362,13 @@ def test_a_time_may_be_moved_back_by_hand_but_late_work_needs_one(course, capsys
     assert "late, says the worksheet, but imported with no time" in capsys.readouterr().out
 
 
+def test_the_term_lists_loose_work_for_a_lab_that_has_none_in_place(course, capsys):
+    course.write("submitted/essay.ipynb", "{}")
+    assert main(["export", "-o", "term.csv"]) == 1
+    said = capsys.readouterr().out
+    assert (said.count("essay.ipynb is not read"), "marks for essay" in said) == (1, False)
+
+
 def test_a_lab_that_has_left_the_course_is_named_and_stops_no_export(course, capsys, caplog):
     shutil.move("source/sums", "retired")
     assert main(["export", "-o", "term.csv"]) == 2
