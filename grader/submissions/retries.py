@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from grader.running import Cell, Retry
 from grader.submissions.dependencies import mark_incidental
-from grader.submissions.names import names, reachable, statements
+from grader.submissions.names import defines, names, reachable, statements
 from grader.submissions.repair import unpacks
 from grader.submissions.saved import SavedCell
 from grader.submissions.steps import Step
@@ -104,7 +104,8 @@ def _binds_anew(source: str, above: list[str]) -> frozenset[str]:
     """What a cell binds, apart from the imports that it only repeats."""
     found = names(source)
     repeated = {origin for other in above for origin in names(other).origins}
-    return found.binds - {name for name, _ in found.origins & repeated}
+    replaced = {name for other in above for name in defines(other)}
+    return found.binds - ({name for name, _ in found.origins & repeated} - replaced)
 
 
 def _helpers_first(steps: list[Step]) -> Retry:

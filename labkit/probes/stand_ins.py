@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 
 from labkit.probes.hooks import this_thread
-from labkit.probes.notebook import Namespace, definitions, is_own_class
+from labkit.probes.notebook import Namespace, definitions, is_own_class, reachable
 from labkit.probes.packing import Unpackable, as_arrays, as_tensors, pack, packable, unpack
 from labkit.probes.setting import rebound, replaced
 from labkit.probes.values import as_arguments
@@ -58,12 +58,16 @@ def _stand_in_for_function(
     stack: contextlib.ExitStack, namespace: Namespace, name: str, right: Call
 ) -> None:
     def answering_for(own: Any) -> Call:
+        named_tuples = functools.cache(lambda: _named_tuples(own, namespace))
+
         def stand_in(*args: Any, **kwargs: Any) -> Any:
-            try:
-                return right("", *_in_order(own, args, kwargs))
-            except Unanswered:
-                if own is None:
-                    raise NameError(f"name {name!r} is not defined", name=name) from None
+            for arguments in _readings(own, args, kwargs):
+                with contextlib.suppress(Unanswered):
+                    result = right("", *arguments)
+                    named = type(result) is tuple and named_tuples().get(len(result))
+                    return named(*result) if named else result
+            if own is None:
+                raise NameError(f"name {name!r} is not defined", name=name)
             return own(*args, **kwargs)
 
         return stand_in
@@ -125,6 +129,27 @@ def _in_order(own: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[
             bound = inspect.signature(own).bind(*args, **kwargs)
             return bound.args, bound.kwargs
     return args, kwargs
+
+
+def _readings(own: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    """A call as it was made, and then allowing for defaults and options of the student's own."""
+    yield _in_order(own, args, kwargs)
+    try:
+        bound = inspect.signature(own).bind(*args, **kwargs)
+    except (TypeError, ValueError):
+        return
+    bound.apply_defaults()
+    parameters = bound.signature.parameters.values()
+    optional = sum(each.default is not each.empty for each in parameters)
+    values = tuple(bound.arguments.values())
+    for dropped in range(optional + 1) if optional else ():
+        yield values[: len(values) - dropped], {}
+
+
+def _named_tuples(own: Any, namespace: Namespace) -> dict[int, Any]:
+    """The kinds of named tuple that a function may return, by their lengths."""
+    classes = (value for value in reachable(own, namespace) if isinstance(value, type))
+    return {len(vars(each)["_fields"]): each for each in classes if "_make" in vars(each)}
 
 
 def _copy(function: FunctionType) -> FunctionType:

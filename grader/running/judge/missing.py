@@ -10,9 +10,10 @@ from grader.running.cells import split_imports
 from grader.running.jobs import Job
 from grader.submissions.names import imported_modules, names, reachable, statements
 
-# How Python and numpy refuse what another version of a library allows. A typo can read the same.
-OTHER_VERSION = re.compile(
-    r"module '[\w.]+' has no attribute|cannot import name|was removed|unexpected keyword argument"
+# Errors that another machine, or another version of a library, may not give. A typo reads the same.
+ONLY_HERE = re.compile(
+    r"No module named|No such file or directory|module '[\w.]+' has no attribute|was removed"
+    r"|cannot import name|unexpected keyword argument"
     r"|only 0-dimensional arrays can be converted|setting an array element with a sequence"
 )
 

@@ -15,7 +15,7 @@ from grader.running.jobs import Cell, CellResult, Finding, Job, Result, Retry
 from grader.running.judge import findings
 from grader.running.judge.connection import Connection, Error
 from grader.running.judge.judged import JudgedTests, describe, given_folder
-from grader.running.judge.missing import OTHER_VERSION, missing_package
+from grader.running.judge.missing import ONLY_HERE, missing_package
 from grader.running.judge.outline import outline_of
 from grader.running.judge.outputs import error_output, line_of, own_frames
 from grader.running.judge.reports import read_report
@@ -24,6 +24,8 @@ from grader.running.judge.watchdog import Budget, OverBudget
 from grader.running.processes.spawner import Spawner
 from grader.running.settings import Settings
 from grader.submissions.names import defines, names
+
+_ERROR_CODES = ("did-not-load", "error", "raises")
 
 
 def judge(job: Job, spawner: Spawner, settings: Settings) -> Result:
@@ -78,7 +80,7 @@ class _Marking:
         self._hidden, self._public = Run(context, public=False), Run(context, public=True)
         self._public_stops: dict[str, Stopped] = {}  # by exercise
         self._cited: set[int] = set()  # the cells whose failure a finding has told
-        self._other_version: set[str] = set()  # exercises that may need one of a library
+        self._excused: set[str] = set()  # the exercises that may fail only here
 
     def results(self) -> list[CellResult]:
         with closing(self._hidden), closing(self._public):
@@ -146,22 +148,22 @@ class _Marking:
             read_report(told.printed.getvalue(), self._answer_lines(cell), result)
         if cause and not (cause.code and any(f.code == cause.code for f in result.findings)):
             result.findings.insert(0, cause)
-        if failed and self._needs_other_version(index, result):
+        if failed and self._fails_only_here(index, result):
             return CellResult(
-                unsupported="the saved check says that the answer passes, but here it stops with "
-                "an error that may come from another version of a library"
+                unsupported="the saved check says that the answer passes, but here it stops, "
+                "perhaps for want of a file or of another version of a library"
             )
         return result
 
-    def _needs_other_version(self, index: int, result: CellResult) -> bool:
+    def _fails_only_here(self, index: int, result: CellResult) -> bool:
+        """Once it holds for a test, it holds for the exercise's later tests too."""
         exercise = self._cells[index].exercise
-        if exercise in self._context.job.passed_at_home:
-            errors = [error for above in range(index) for error in self._quotable(above).errors]
-            causes: list[Finding | Error] = [*result.findings]
-            causes += [error for error in errors if error.name == "ImportError"]
-            if any(OTHER_VERSION.search(cause.message) for cause in causes):
-                self._other_version.add(exercise)
-        return exercise in self._other_version
+        stops = [finding.message for finding in result.findings if finding.code in _ERROR_CODES]
+        if stops and exercise in self._context.job.passed_at_home:
+            above = [error.message for i in range(index) for error in self._quotable(i).errors]
+            if any(map(ONLY_HERE.search, stops + above)):
+                self._excused.add(exercise)
+        return exercise in self._excused
 
     def _may_report(self, test: Cell) -> bool:
         """Where the lab has no use for report lines, they could only be the student's forgeries."""

@@ -39,7 +39,8 @@ class Shell(InteractiveShell):
     def as_python(self, source: str) -> str:
         """A cell magic that only watches its cell, or is unknown here, leaves plain statements."""
         if magic := _CELL_MAGIC.match(source):
-            watches = magic[2] in ("time", "capture") and not magic[3].strip()
+            only_flags = all(word.startswith("--") for word in magic[3].split())
+            watches = magic[2] in ("time", "capture") and only_flags
             if watches or not self.find_cell_magic(magic[2]):
                 source = source.replace(magic[1], "", 1)
         return as_python(source, self.transform_cell)

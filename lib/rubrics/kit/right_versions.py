@@ -51,11 +51,14 @@ class RightVersions:
         description = self.descriptions[exercise.name]
         if description and member not in description["methods"] + description["properties"]:
             return None
+        arguments, keywords, *_ = unpack(request["arguments"], request["tensors"])
         for version in versions(exercise):
             with contextlib.suppress(Exception):
+                if not description:
+                    # Refusing at once is quick, and this call may be part of a race.
+                    inspect.signature(version).bind(*arguments, **keywords)
                 reply = _reply(version, request)
                 if not request["derivatives"]:
-                    arguments, keywords, *_ = unpack(request["arguments"], request["tensors"])
                     result = unpack(reply["result"], reply["tensors"])
                     result = result[0] if description else result
                     # No right version has to handle a gap in the data, but the student's may.

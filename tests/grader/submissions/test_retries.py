@@ -119,3 +119,11 @@ def test_scratch_cells_at_the_end_do_not_undo_a_better_definition(tiny, mark):
     scores, notes = mark(notebook)
     assert scores == [2, 1, 2]
     assert "without the cells that you added at the end" in notes
+
+
+def test_an_import_that_is_repeated_to_undo_a_scratch_cell_counts(tiny, mark):
+    notebook = tiny.notebook(
+        total="from math import fsum\ndef total(numbers): return fsum(numbers)"
+    )
+    notebook = t.insert(t.insert(notebook, "total", "fsum = 0"), "mean", "from math import fsum")
+    assert mark(notebook)[0] == [2, 1, 2]

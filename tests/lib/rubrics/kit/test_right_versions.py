@@ -251,3 +251,34 @@ def kalman_filter(fixes, mean, cov, F, Q, H, R):
 """
     names = notebook("lab10", update=update, kalman_filter=later)
     assert set(lost("lab10", names, "predict", "update", "kalman_filter")) == {"update"}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "call"),
+    [
+        ("sigma, check=True", "log_normalizer(sigma, False)"),
+        ("sigma, *, jitter=1e-9", "log_normalizer(sigma, jitter=0.0)"),
+        ("sigma=np.eye(1)", "len(sigma) * log_normalizer() - np.linalg.slogdet(sigma)[1] / 2"),
+    ],
+)
+def test_options_added_to_a_wrong_function_cost_nothing_more(parameters, call):
+    slip, later = f"def log_normalizer({parameters}): return 0", DENSITY.format("", "", call)
+    names = notebook("lab01", log_normalizer=slip, compute_log_p=later)
+    assert set(lost("lab01", names, "log_normalizer", "compute_log_p")) == {"log_normalizer"}
+
+
+def test_a_right_version_answers_with_the_students_named_tuple():
+    slip = """
+import collections
+Belief = collections.namedtuple("Belief", "mean cov")
+def predict(mean, cov, F, Q): return Belief(mean, cov)
+"""
+    later = """
+def update(fix, mean, cov, H, R):
+    expected = predict(mean, cov, H, R)
+    W = cov @ H.T @ np.linalg.inv(expected.cov)
+    kept = np.eye(len(mean)) - W @ H
+    return mean + W @ (fix - expected.mean), kept @ cov @ kept.T + W @ R @ W.T
+"""
+    names = notebook("lab10", predict=slip, update=later)
+    assert set(lost("lab10", names, "predict", "update")) == {"predict"}
