@@ -121,6 +121,10 @@ class Inquiry:
             return [
                 replace(placed, code=symptom.code, message=f"{placed.message} {symptom.message}")
             ]
+        if symptom and self.sandbox and not symptom.where and (use := self._newly_used(attempt)):
+            more = f"It is right when `{use[0]}` is 0, and only one line computes with that."
+            symptom = replace(symptom, message=f"{symptom.message} {more}")
+            return [self.sandbox.program.pointing(symptom, use[1])]
         if symptom:
             return [symptom]
         if named := self._misweighted(part):
@@ -175,6 +179,20 @@ class Inquiry:
         right = terms.known_sum(self.sheet, self.name, part)
         return terms.misweighted(right, self.attempts) if right else []
 
+    def _newly_used(self, attempt: Attempt) -> tuple[str, ast.AST] | None:
+        """An input that is 0 in the requirements already met and not here, and its one use."""
+        met = [c for need in self.requirement.needs for c in self.sheet.requirements[need].cases]
+        for name, value in attempt.case.inputs.items():
+            is_new = (
+                type(value) is float
+                and value
+                and {repr(c.inputs.get(name)) for c in met} == {"0.0"}
+            )
+            if is_new and self.sandbox:
+                use = watching.where_input_is_used(self.sandbox, attempt.case, name)
+                return (name, use) if use else None
+        return None
+
     def _only_lacks_terms(self, attempt: Attempt) -> bool:
         each = [{f.code for f in self._misweighted(part)} for part in attempt.wrong_parts]
         return bool(each) and all(codes == {"term-missing"} for codes in each)
@@ -227,7 +245,8 @@ class Inquiry:
             return Found()
         others = [a.case for a in self.attempts if a is not witness and not a.case.blame]
         goal = Goal(self.sandbox, [witness.case, *others])
-        search = Search(goal, known_steps(self.sheet, self.name), self.dossier.allowance)
+        hunch = (self._newly_used(witness) or ("", None))[1]
+        search = Search(goal, known_steps(self.sheet, self.name), self.dossier.allowance, hunch)
         found = stages(search)
         self.dossier.spent += self.sandbox.work - search.start
         return found

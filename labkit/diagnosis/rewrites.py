@@ -57,6 +57,7 @@ _OPERATORS: dict[type, list[tuple[type, Kind, float]]] = {
     ast.FloorDiv: [(ast.Div, ROUNDED, 1.0)],
     ast.BitXor: [(ast.Pow, CARET, 0.8)],
 }
+_TAKING_AXES = {"sum", "mean", "max", "min", "argmax", "argmin", "size", "unsqueeze", "transpose"}
 _COMPARISONS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 _REVERSED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.Gt, ast.Gt: ast.Lt, ast.GtE: ast.Lt}
 _OPPOSITES: dict[type, type] = {
@@ -296,8 +297,8 @@ def _of_number(program: Program, node: ast.Constant, value: Any, scene: Scene) -
     elif isinstance(parent, ast.keyword | ast.Call) and type(value) is int and abs(value) <= 3:
         place = parent if isinstance(parent, ast.Call) else program.parent[parent]
         on_axis = getattr(parent, "arg", "") in ("axis", "dim", "dim1", "dim2")
-        on_axis |= called_name(parent) in ("sum", "mean", "size", "unsqueeze", "transpose")
-        kind = AXIS if on_axis else ("number", f"The number {value} in {{}} is wrong.")
+        on_axis |= called_name(parent) in _TAKING_AXES
+        kind = AXIS if on_axis else ("argument", f"The number {value} in {{}} is wrong.")
         others = dict.fromkeys((0, 1, -1, -2, 2, value + 1), 1.3)
     elif isinstance(parent, ast.BinOp):
         place = parent

@@ -17,7 +17,7 @@ from labkit.diagnosis.transplants import smallest_transplant
 
 # Single edits are tried up to this cost, then up to LIKELY, and then all the rest.
 COMMON = 2.1
-ODD_INPUT = 2.8
+ODD_INPUT = 2.95
 # In expressions.
 SMALL_REGION = 14
 # After a first mend, dearer ones within this margin are sought too, for a little more work.
@@ -44,11 +44,13 @@ class Found:
 class Search:
     """The stages run from the cheapest on, and each may use a share of the budget."""
 
-    def __init__(self, goal: Goal, steps: Steps, budget: float) -> None:
+    def __init__(self, goal: Goal, steps: Steps, budget: float, hunch: ast.AST | None) -> None:
+        """The edits inside `hunch` are tried sooner."""
         self.goal, self.steps, self.sandbox = goal, steps, goal.sandbox
         self.program, self.budget, self.start = goal.sandbox.program, budget, goal.sandbox.work
         self.tried: dict[Edit, Run] = {}
         self.partial: list[Mend] = []
+        self.hunch = set(ast.walk(hunch)) if hunch else set()
         # What feeds the one expression that is known to be enough to change, if there is one.
         self.region: set[ast.AST] = set()
         self.before = goal.before(goal.first_case)
@@ -57,7 +59,7 @@ class Search:
 
     def quick(self) -> Found:
         """Try the commonest single edits only."""
-        share = 1.0 if self.goal.is_slow else 0.3
+        share = 0.85 if self.goal.is_slow or self.goal.is_coarse else 0.3
         return Found(self._singles(COMMON, share), right=set(self.right))
 
     def likely(self) -> Found:
@@ -95,7 +97,9 @@ class Search:
 
     def _singles(self, dearest: float, share: float) -> list[Mend]:
         untried = [edit for edit in self.edits if edit not in self.tried]
-        ranked = in_order(untried, penalties(self.program, self.before, self.right, self.region))
+        ranked = in_order(
+            untried, penalties(self.program, self.before, self.right, self.region or self.hunch)
+        )
         return self._try((), ranked, share, dearest=dearest)
 
     def _until(self, share: float) -> float:

@@ -75,6 +75,18 @@ def where_gradient_is_cut(sandbox: Sandbox, case: Case) -> ast.AST | None:
     return own[0] if len(set(map(sandbox.program.statement_of, own))) == 1 else None
 
 
+def where_input_is_used(sandbox: Sandbox, case: Case, name: str) -> ast.AST | None:
+    """The statement that computes with a plain number that is passed in, if only one does."""
+    scene, program = sandbox.run(case).scene, sandbox.program
+    uses = {
+        program.statement_of(node)
+        for node in program.expressions
+        if scene.latest.get(node) is scene.inputs[name]
+        and isinstance(program.parent[node], ast.BinOp | ast.Compare | ast.If)
+    }
+    return uses.pop() if len(uses) == 1 else None
+
+
 def where_input_is_changed(sandbox: Sandbox, case: Case, name: str) -> ast.AST | None:
     """The statement that first writes into an argument."""
     untouched: list[ast.AST] = []

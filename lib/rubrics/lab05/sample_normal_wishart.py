@@ -94,8 +94,6 @@ def by_torch_normal(n: int, mean: Tensor, kappa: float, df: float, scale: Tensor
     return normal.sample().float(), (root.mT @ root).float()
 
 
-GIVEN = "(kappa * precisions)"
-
 sample_normal_wishart = Exercise(
     "sample_normal_wishart",
     number=2,
