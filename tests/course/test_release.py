@@ -1,6 +1,7 @@
 """What students get runs calmly, and holds no solution and no hidden test."""
 
 import ast
+import functools
 import importlib
 import inspect
 import pkgutil
@@ -11,6 +12,7 @@ import warnings
 import matplotlib.pyplot as plt
 import nbclient
 import pytest
+from nbformat import v4
 
 import labkit
 from labkit.checking import storage
@@ -20,12 +22,18 @@ from lib import rubrics
 from tests.course.labs import LABS, ROOT, notebook, points
 
 LABKIT = sorted((ROOT / "labkit").rglob("*.py"))
+START_AFRESH = """%reset -f
+import os, sys
+os.chdir({folder!r})
+for name in [name for name in sys.modules if name.startswith("labkit")]:
+    del sys.modules[name]"""
 
 
 def squeezed(text):
     return re.sub(r"\s+", "", text)
 
 
+@functools.cache
 def all_that_students_get():
     texts = [path.read_text("utf-8") for path in LABKIT]
     for lab in LABS:
@@ -62,6 +70,13 @@ def test_nothing_that_students_get_imports_lib_or_grader():
     assert imported.isdisjoint({"lib", "grader"})
 
 
+def takes(function, arguments):
+    try:
+        return bool(inspect.signature(function).bind(*arguments))
+    except TypeError:
+        return False
+
+
 def test_no_function_in_labkit_passes_an_exercise(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     modules = [
@@ -78,7 +93,8 @@ def test_no_function_in_labkit_passes_an_exercise(tmp_path, monkeypatch):
     for exercise in (exercise for lab in LABS for exercise in rubrics.exercises(lab)):
         first = next(iter(exercise.public.requirements.values()))
         with warnings.catch_warnings(action="ignore"):
-            passing = [f for f in functions if decide(Answer(f, exercise.public), first).met]
+            callers = [f for f in functions if takes(f, first.cases[0].inputs)]
+            passing = [f for f in callers if decide(Answer(f, exercise.public), first).met]
         assert passing == []
     plt.close("all")
 
@@ -95,13 +111,21 @@ def test_each_requirement_has_its_test_cell(lab):
             )
 
 
-@pytest.mark.parametrize("lab", LABS)
-def test_the_blank_release_runs_to_its_end_with_no_error_or_warning(lab, tmp_path):
-    folder = shutil.copytree(ROOT / "release" / lab, tmp_path / lab)
-    blank = notebook("release", lab)
-    nbclient.NotebookClient(blank, resources={"metadata": {"path": str(folder)}}).execute()
-    outputs = [output for cell in blank.cells for output in cell.get("outputs", [])]
-    assert [output for output in outputs if output.get("name") == "stderr"] == []
-    texts = [output.get("data", {}).get("text/plain", "") for output in outputs]
-    for exercise in rubrics.exercises(lab):
-        assert any(text.startswith(f"`{exercise.name}` is not written yet") for text in texts)
+def test_each_blank_release_runs_to_its_end_with_no_error_or_warning(tmp_path):
+    """One kernel takes them all, since importing the libraries is half of a run."""
+    blanks, cells = {lab: notebook("release", lab) for lab in LABS}, []
+    for lab, blank in blanks.items():
+        folder = shutil.copytree(ROOT / "release" / lab, tmp_path / lab)
+        cells.append(v4.new_code_cell(START_AFRESH.format(folder=str(folder))))
+        cells += blank.cells
+    whole = v4.new_notebook()
+    whole.cells = cells
+    nbclient.NotebookClient(whole).execute()
+
+    for lab, blank in blanks.items():
+        outputs = [output for cell in blank.cells for output in cell.get("outputs", [])]
+        assert [o for o in outputs if o.get("name") == "stderr"] == [], lab
+        assert [o for o in outputs if o.get("metadata", {}).get("failed")] == [], lab
+        said = "\n".join(output.get("data", {}).get("text/plain", "") for output in outputs)
+        for exercise in rubrics.exercises(lab):
+            assert re.search(rf"^(  → )?`{exercise.name}[.\w]*` is not written yet", said, re.M)
