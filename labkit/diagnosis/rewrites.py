@@ -368,8 +368,8 @@ def _of_subscript(node: ast.Subscript) -> Iterator[Edit]:
         call = ast.Call(node.value, items, [])
         yield rewrite(node, call, ("call", "{} indexes something that has to be called."), 2.0)
     matrix, rows, columns = node.value, items[0], items[-1]
-    if isinstance(matrix, ast.Subscript) and len(items) == 1:
-        matrix, rows = matrix.value, matrix.slice
+    if isinstance(inner := node.value, ast.Subscript) and len(items) == 1:
+        matrix, rows = inner.value, inner.slice
     if len(items) <= 2 and not any(isinstance(i, ast.Slice | ast.Constant) for i in items):
         block = expression("m[i][:, j]", m=matrix, i=rows, j=columns)
         message = "{} does not pick a block, with every chosen row against every chosen column."

@@ -118,6 +118,28 @@ def check_call(function: Any, arguments: Sequence[Any]) -> None:
             raise Stopped
 
 
+def with_checked_gradients(
+    function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """scipy's compiled optimisers trust a gradient to be as long as its point, and overrun it."""
+    if not getattr(function, "__name__", "").startswith(("minimize", "fmin")):
+        return arguments, keywords
+
+    def checked(callback: Any, role: str) -> Any:
+        def call(point: Any, *more: Any) -> Any:
+            result = callback(point, *more)
+            is_pair = isinstance(result, tuple | list) or np.size(result) == 2
+            gradient = result if role in ("jac", "fprime") else result[1] if is_pair else point
+            if np.shape(gradient) != np.shape(point):
+                raise Stopped
+            return result
+
+        return call if callable(callback) else callback
+
+    named = {role: checked(value, role) for role, value in keywords.items()}
+    return tuple(checked(argument, "") for argument in arguments), named
+
+
 def _numbers_in(value: Any) -> list[float]:
     """The numbers that a function could take for sizes. It takes no array of floats for one."""
     if isinstance(value, tuple | list):

@@ -37,7 +37,7 @@ EVERYTHING = frozenset({"*"})
 # Work is counted, never timed, so that an answer always gets the same finding. These weights
 # make a unit about a microsecond on a laptop.
 RUN_WORK, VALUE_WORK, CALL_WORK, ENTRY_WORK, COMPILE_WORK = 60, 2, 9, 0.01, 10
-DISTRIBUTION_WORK, ASKING_WORK = 500, 1000
+DISTRIBUTION_WORK, AUTOGRAD_WORK, ASKING_WORK = 500, 500, 1000
 
 # A generator is slow to make, so calls that use none are all handed this one.
 _IDLE = np.random.default_rng(0)
@@ -211,9 +211,12 @@ class Sandbox:
     def _call(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if self._meter.largest_allowed < np.inf:
             safety.check_call(function, (*arguments, *keywords.values()))
+            arguments, keywords = safety.with_checked_gradients(function, arguments, keywords)
         self._meter.work += CALL_WORK * (1 + self.answer.sheet.tensors)
         if isinstance(function, type) and function.__module__.startswith("torch.distributions"):
             self._meter.work += DISTRIBUTION_WORK
+        elif getattr(function, "__name__", "") in ("backward", "grad"):
+            self._meter.work += AUTOGRAD_WORK
         return function(*arguments, **keywords)
 
     def _place_of(self, error: BaseException) -> ast.AST | None:

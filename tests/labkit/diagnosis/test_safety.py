@@ -14,7 +14,7 @@ from labkit.diagnosis.sandbox import Sandbox
 from tests.labkit.diagnosis.notebook import answer, findings_of, sheet_of
 
 LEGACY = np.random.mtrand._rand
-RIGHT = "rows = [0]\nspare = 0\nreturn log_p.argmax(1)"
+RIGHT = "rows = [0]\nspare = optimize\nreturn log_p.argmax(1)"
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,7 @@ RIGHT = "rows = [0]\nspare = 0\nreturn log_p.argmax(1)"
         "np.arange(0, 1, 1e-10)",
         "np.eye(100_000)",
         "[rows.append(rows), rows.append(rows), np.array(rows)]",
+        "optimize.minimize(lambda x: (x @ x, x[:1]), np.ones(4), jac=True, method='L-BFGS-B')",
         "np.linalg.svd(np.full((3, 3), np.inf))",
     ],
 )
@@ -70,7 +71,7 @@ def test_a_search_leaves_the_notebook_as_it_was(capsys):
 
 
 def _trial(statement):
-    function = answer("assign", RIGHT)
+    function = answer("assign", RIGHT, "from scipy import optimize")
     program = find_program(function, "assign")
     return _outcome(function, program, program.answer.tree.body[1], ast.parse(statement).body[0])
 
