@@ -1,6 +1,7 @@
 """Bringing a lab's marks and feedback up to date."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tqdm import tqdm
@@ -17,6 +18,8 @@ from grader.records.marks import Mark, lab_marks
 from grader.records.status import Standing, look_up
 from grader.report import write_report
 from grader.running import Pool
+
+_IMPORTS_TORCH = re.compile(rb'(import|from)\s[^\n"]{0,200}\btorch\b')
 
 
 def grade(
@@ -45,19 +48,26 @@ def grade(
                 write_pages(lab, student, standing)
 
         ledger = Ledger(gradebook, lab)
-        due, set_aside = [], {}
+        due, set_aside, needs_torch = [], {}, False
         for student in students:
             standing = look_up(ledger, student)
             if _is_due(standing, force, all_cells):
                 due.append(student)
-                continue
-            finish(student, standing, fresh=False)
-            if standing.record and standing.record.set_aside:
+            else:
+                finish(student, standing, fresh=False)
+                if not (standing.record and standing.record.set_aside):
+                    continue
                 set_aside[student] = standing.record.set_aside
+            needs_torch = needs_torch or _imports_torch(standing.folder.files.values())
 
         if due or set_aside:
             settings = lab.options.running
             settings = replace(settings, confine=False) if unconfined else settings
+            sources = [cell.source.encode() for nb in lab.sources.values() for cell in nb.cells]
+            if not (needs_torch or _imports_torch([*sources, *lab.files.values()])):
+                # Once loaded, it makes the start and every fork dearer.
+                preload = tuple(module for module in settings.preload if module != "torch")
+                settings = replace(settings, preload=preload)
             with Pool(settings, scheduler=scheduler) as pool:
                 save_cells(gradebook, lab)
                 model = check_model(lab, pool)
@@ -89,6 +99,10 @@ def write_feedback(course: Course, name: str, students: Sequence[str], force: bo
         if marks.is_begun:
             write_report(course, name, marks=marks)
     return pending
+
+
+def _imports_torch(contents: Iterable[bytes]) -> bool:
+    return any(b"torch" in content and _IMPORTS_TORCH.search(content) for content in contents)
 
 
 def _is_due(standing: Standing, force: bool, all_cells: bool) -> bool:

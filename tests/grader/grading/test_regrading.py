@@ -211,6 +211,22 @@ def test_a_student_is_not_asked_to_mend_a_time_that_the_instructor_wrote(graded)
     assert "your instructor can see why" in graded.page("all-right")
 
 
+@pytest.mark.parametrize(
+    ("line", "preload"),
+    [("print('a torch')", ("numpy",)), ("import math, torch", ("numpy", "torch"))],
+)
+def test_torch_is_preloaded_only_for_work_that_imports_it(tiny, monkeypatch, line, preload):
+    def stop(settings, scheduler):
+        raise InterruptedError(settings.preload)
+
+    monkeypatch.setattr(grading, "Pool", stop)
+    tiny.configure('c.Grader.preload = ["numpy", "torch"]')
+    tiny.submit("adds-a-line", imports=line)
+    with pytest.raises(InterruptedError) as stopped:
+        tiny.grade()
+    assert stopped.value.args == (preload,)
+
+
 def test_written_answers_wait_for_a_mark_unless_they_are_blank(tiny):
     tiny.submit("explains", "essay", explain="They cancel.")
     tiny.submit("says-nothing", "essay")
