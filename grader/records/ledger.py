@@ -214,7 +214,10 @@ class Ledger:
 def _set_score(grade: api.Grade, key: str, record: Record, earlier: Record | None) -> None:
     score = record.scores.get(key)
     # A marker looks at their mark or extra credit again only if what it was given for has changed.
-    same_answer = not earlier or earlier.answers.get(key) in (None, record.answers[key])
+    parts = record.answers.keys() & {key, f"{key} beside"}
+    same_answer = not earlier or all(
+        earlier.answers.get(part) in (None, record.answers[part]) for part in parts
+    )
     same_score = grade.auto_score is None or grade.auto_score == score
     marked = grade.manual_score is not None or bool(grade.extra_credit)
     outdated = marked and (grade.needs_manual_grade or not (same_answer and same_score))

@@ -1,6 +1,7 @@
 """Turning the runner's results into a record and the files of the autograded folder."""
 
 from collections.abc import Mapping
+from itertools import takewhile
 
 from grader.files import Files, digest
 from grader.records.autograded import autograded_files
@@ -28,6 +29,7 @@ def add_result(record: Record, work: Work, result: Result, set_aside: Mapping[st
         marked = answers.get(cell.exercise) or [s.source for s in work.steps if s.role == "added"]
         record.answers[key] = digest(marked, cell.points)[:16]
         if cell.role != "test":
+            record.answers[f"{key} beside"] = digest(_beside(work.steps, index))[:16]
             record.scores[key] = 0.0 if key in record.blank else None
             continue
         if why := set_aside.get(key) or outcomes[step].unsupported:
@@ -47,9 +49,11 @@ def _is_blank(steps: list[Step], index: int) -> bool:
     """Whether an answer is as it was released, with no cell beside it that could be the answer."""
     step = steps[index]
     assert step.cell
-    beside = steps[max(index - 1, 0) : index + 2]
-    return (
-        step.saved is not None
-        and step.source == step.cell.released
-        and not any(other.role == "added" for other in beside)
-    )
+    unchanged = step.saved is not None and step.source == step.cell.released
+    return unchanged and not _beside(steps, index)
+
+
+def _beside(steps: list[Step], index: int) -> list[str]:
+    """The texts of the cells that the student added just above and below this one."""
+    sides = (reversed(steps[:index]), steps[index + 1 :])
+    return [s.source for side in sides for s in takewhile(lambda s: s.role == "added", side)]

@@ -309,3 +309,16 @@ def test_after_ctrl_c_and_a_kill_two_graders_at_once_finish_the_rest(tiny, tmp_p
     assert "Traceback" not in log.read_text()
     assert all(tiny.scores(student) == FULL for student in students)
     assert pages() == len(students)
+
+
+def test_a_mark_is_looked_at_again_if_the_text_beside_the_answer_changes(tiny):
+    def hand_in(text):
+        notebook = t.insert(tiny.notebook("essay"), "explain", text, kind="markdown")
+        tiny.write("submitted/writes-below/essay/essay.ipynb", notebook)
+        tiny.grade("essay")
+        return awaiting(tiny, "writes-below", "essay")
+
+    hand_in("It doubles.")
+    tiny.mark("writes-below", "explain", 3, "essay")
+    assert "explain" not in hand_in("It doubles.")
+    assert "explain" in hand_in("It halves.")
