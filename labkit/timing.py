@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from threadpoolctl import threadpool_limits
 
 from labkit.findings import Array
-from labkit.notebook.deadline import Deadline, Stopped
+from labkit.notebook.deadline import Deadline, Overrun
 from labkit.probes.setting import quiet
 
 MARKERS = "osD^v"
@@ -58,7 +58,7 @@ def compare(versions: dict[str, Callable[[int], object]], sizes: Sequence[int]) 
             try:
                 with Deadline(notebook):
                     _time_sizes(version, sizes, seconds[name])
-            except Stopped:
+            except Overrun:
                 # The sizes that it reached still make a line.
                 if np.isnan(seconds[name][0]):
                     raise

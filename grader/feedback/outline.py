@@ -12,7 +12,7 @@ from grader.feedback.markup import around, number, output_text
 from grader.labs import Lab
 from grader.records.ledger import CellMark
 from grader.records.status import Standing
-from grader.running import Finding
+from grader.running import Explanation
 
 Cell = dict[str, Any]
 
@@ -22,7 +22,7 @@ class MarkedRequirement:
     name: str
     points: float
     mark: CellMark
-    findings: list[Finding]
+    findings: list[Explanation]
     measures: dict[str, float]
     test: Cell | None
 
@@ -40,7 +40,7 @@ class MarkedRequirement:
         return "part" if self.score > 0 else "none"
 
     @property
-    def reasons(self) -> list[Finding]:
+    def reasons(self) -> list[Explanation]:
         """What the test said, unless a marker has overruled it, then what the marker did."""
         mark, passed = self.mark, self.mark.auto == self.points
         overruled = mark.manual and self.state == "full" and not passed
@@ -60,7 +60,7 @@ class MarkedRequirement:
         if mark.extra:
             change = "added {} as extra credit" if mark.extra > 0 else "took off a further {}"
             remarks.append(f"Your instructor {change.format(number(abs(mark.extra)))}.")
-        return findings + [Finding("", remark) for remark in remarks]
+        return findings + [Explanation("", remark) for remark in remarks]
 
     @property
     def failed(self) -> bool:

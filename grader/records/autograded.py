@@ -13,7 +13,7 @@ from grader.files import Files, digest
 from grader.labs import LabCell
 from grader.running import CellResult
 from grader.submissions import inert
-from grader.submissions.steps import Step
+from grader.submissions.steps import RebuiltCell
 from grader.submissions.work import Work
 
 FORMAT = 1
@@ -21,7 +21,7 @@ FORMAT = 1
 _INERT_FILES = {".py", ".txt", ".csv", ".tsv", ".json", ".npy", ".npz", ".png", ".jpg", ".jpeg"}
 
 
-def autograded_files(work: Work, outcomes: Mapping[Step, CellResult]) -> Files:
+def autograded_files(work: Work, outcomes: Mapping[RebuiltCell, CellResult]) -> Files:
     cells, files = [], dict(work.files)
     for step in work.steps:
         cells.append(_cell(step, outcomes.get(step), files))
@@ -41,7 +41,7 @@ def autograded_files(work: Work, outcomes: Mapping[Step, CellResult]) -> Files:
     return beside | {f"{work.notebook.name}.ipynb": json.dumps(notebook, indent=1).encode()}
 
 
-def _cell(step: Step, outcome: CellResult | None, files: Files) -> dict[str, Any]:
+def _cell(step: RebuiltCell, outcome: CellResult | None, files: Files) -> dict[str, Any]:
     ours: dict[str, Any] = {"role": step.role}
     cell: dict[str, Any] = {"cell_type": step.kind, "metadata": {}}
     if step.cell:

@@ -7,7 +7,7 @@ from grader.files import Files, digest
 from grader.records.autograded import autograded_files
 from grader.records.record import Record, StoredVerdict
 from grader.running import CellResult, Result
-from grader.submissions.steps import Step
+from grader.submissions.steps import RebuiltCell
 from grader.submissions.work import Work
 
 
@@ -45,7 +45,7 @@ def add_result(record: Record, work: Work, result: Result, set_aside: Mapping[st
     return files
 
 
-def _is_blank(steps: list[Step], index: int) -> bool:
+def _is_blank(steps: list[RebuiltCell], index: int) -> bool:
     """Whether an answer is as it was released, with no cell beside it that could be the answer."""
     step = steps[index]
     assert step.cell
@@ -53,7 +53,7 @@ def _is_blank(steps: list[Step], index: int) -> bool:
     return unchanged and not _beside(steps, index)
 
 
-def _beside(steps: list[Step], index: int) -> list[str]:
+def _beside(steps: list[RebuiltCell], index: int) -> list[str]:
     """The texts of the cells that the student added just above and below this one."""
     sides = (reversed(steps[:index]), steps[index + 1 :])
     return [s.source for side in sides for s in takewhile(lambda s: s.role == "added", side)]

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import NamedTuple, Self
 
 from grader.errors import UserError
-from grader.running import Finding
+from grader.running import Explanation
 
 FORMAT = 1
 
@@ -15,7 +15,7 @@ class StoredVerdict(NamedTuple):
 
     grade_id: str
     exercise: str
-    findings: list[Finding]
+    findings: list[Explanation]
     measures: dict[str, float]
 
 
@@ -48,7 +48,7 @@ class Record:
         if fields.pop("format") > FORMAT:
             raise UserError("The gradebook was written by a later version of grader. Upgrade.")
         fields["verdicts"] = {
-            key: StoredVerdict(grade_id, exercise, [Finding(**f) for f in findings], measures)
+            key: StoredVerdict(grade_id, exercise, [Explanation(**f) for f in findings], measures)
             for key, (grade_id, exercise, findings, measures) in fields["verdicts"].items()
         }
         return cls(**fields)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from grader.records.marks import LabMarks, Mark
-from grader.running import NOT_LOADED, Finding
+from grader.running import NOT_LOADED, Explanation
 
-_UNNAMED = Finding("", "A test failed without naming a mistake.")
+_UNNAMED = Explanation("", "A test failed without naming a mistake.")
 _UNTIMED = "late, says Canvas, but with no time and so no penalty"
 
 
@@ -75,7 +75,7 @@ class ClassResults:
             self._add(student, mark)
 
     def _add(self, student: str, mark: Mark) -> None:
-        findings: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+        findings: dict[tuple[str, str], list[Explanation]] = defaultdict(list)
         for key in mark.verdicts | mark.cells:
             cell, verdict = mark.cells[key], mark.verdicts.get(key)
             notebook, _, name = key.partition("/")

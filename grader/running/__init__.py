@@ -1,7 +1,7 @@
 """Run a submission in a confined process, and judge it from a trusted one."""
 
 from grader.running.confinement import CannotConfine
-from grader.running.jobs import NOT_LOADED, Cell, CellResult, Finding, Job, Result, Retry
+from grader.running.jobs import NOT_LOADED, Cell, CellResult, Explanation, Job, Result, Retry
 from grader.running.packages import reference_version
 from grader.running.pools.pool import Pool, run_jobs
 from grader.running.settings import Settings
@@ -11,7 +11,7 @@ __all__ = [
     "CannotConfine",
     "Cell",
     "CellResult",
-    "Finding",
+    "Explanation",
     "Job",
     "Pool",
     "Result",

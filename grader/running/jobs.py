@@ -46,7 +46,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Finding:
+class Explanation:
     """What a test told the student. All but the message may be empty."""
 
     code: str
@@ -63,7 +63,7 @@ class CellResult:
 
     outputs: list[Output] = field(default_factory=list)
     score: float | None = None
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Explanation] = field(default_factory=list)
     measures: dict[str, float] = field(default_factory=dict)
     unsupported: str | None = None
     notes: list[str] = field(default_factory=list)  # limits that this cell hit

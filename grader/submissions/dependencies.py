@@ -1,13 +1,13 @@
 """Deciding which illustrations must run, from the names that each cell binds and reads."""
 
 from grader.submissions.names import names
-from grader.submissions.steps import Step
+from grader.submissions.steps import RebuiltCell
 
 # Code that uses one of these can read any name without spelling it out.
 _DYNAMIC = {"eval", "exec", "globals", "locals", "vars"}
 
 
-def mark_incidental(steps: list[Step]) -> None:
+def mark_incidental(steps: list[RebuiltCell]) -> None:
     """Mark each illustration that is unedited and binds nothing that other code reads."""
     for step in steps:
         step.incidental = bool(step.given and step.cell and step.cell.illustration)
@@ -15,7 +15,7 @@ def mark_incidental(steps: list[Step]) -> None:
         needed.incidental = False
 
 
-def _needed(steps: list[Step]) -> Step | None:
+def _needed(steps: list[RebuiltCell]) -> RebuiltCell | None:
     running = [step for step in steps if step.matters]
     # A function reads a global when it is called, so a cell below it can matter too.
     in_functions = {name for step in running for name in names(step.source).reads_later}

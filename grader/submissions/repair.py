@@ -13,7 +13,7 @@ from grader.submissions.edits import additions, same_code, scaffolding
 from grader.submissions.match import answer_names, match, untouched
 from grader.submissions.names import defines, names
 from grader.submissions.saved import SavedCell
-from grader.submissions.steps import Step
+from grader.submissions.steps import RebuiltCell
 
 # The first cell of a standalone notebook has this line. It is left out, since its files are here.
 UNPACKING_MARK = "# This cell unpacks the lab's files."
@@ -29,7 +29,7 @@ _NOTES = {
 }
 
 
-def repair(notebook: LabNotebook, cells: list[SavedCell]) -> tuple[list[Step], list[str]]:
+def repair(notebook: LabNotebook, cells: list[SavedCell]) -> tuple[list[RebuiltCell], list[str]]:
     """The rebuilt notebook, and what had to be repaired, in words for the student."""
     return _Repair(notebook, [cell for cell in cells if not unpacks(cell)]).rebuild()
 
@@ -47,7 +47,7 @@ class _Repair:
         self.chosen = {c: self.choose(c) for c in notebook.cells if self.matches[c]}
         self.repairs: dict[str, list[str]] = defaultdict(list)
 
-    def rebuild(self) -> tuple[list[Step], list[str]]:
+    def rebuild(self) -> tuple[list[RebuiltCell], list[str]]:
         if self.origin and not any(saved.grade_id for saved in self.cells):
             self.repairs["metadata"] = []
         added = self.added_cells()
@@ -80,14 +80,14 @@ class _Repair:
             copies = [c for c in copies if self.cells.index(c) <= end] or copies
         return copies[-1]
 
-    def added_cells(self) -> dict[LabCell | None, list[Step]]:
+    def added_cells(self) -> dict[LabCell | None, list[RebuiltCell]]:
         """The student's own cells, under the last of the lab's cells that is still in order."""
         chosen = {saved: cell for cell, saved in self.chosen.items()}
         theirs = [chosen[saved] for saved in self.cells if saved in chosen]
         blocks = SequenceMatcher(None, theirs, self.notebook.cells, False).get_matching_blocks()
         in_order = {cell for start, _, size in blocks for cell in theirs[start : start + size]}
 
-        added: dict[LabCell | None, list[Step]] = defaultdict(list)
+        added: dict[LabCell | None, list[RebuiltCell]] = defaultdict(list)
         above = None
         for saved in self.cells:
             if saved not in chosen:
@@ -98,7 +98,7 @@ class _Repair:
                 self.note("moved", chosen[saved])
         return added
 
-    def extra(self, saved: SavedCell) -> list[Step]:
+    def extra(self, saved: SavedCell) -> list[RebuiltCell]:
         """What to keep of a cell that stands for none of the lab's."""
         cell = self.origin.get(saved)
         if cell is None:
@@ -112,12 +112,12 @@ class _Repair:
             keep = not untouched(saved, cell)
             if keep and cell.role != "answer":
                 return self.additions(saved, cell)
-        return [Step(saved.kind, saved.source, saved=saved)] if keep else []
+        return [RebuiltCell(saved.kind, saved.source, saved=saved)] if keep else []
 
-    def answer(self, cell: LabCell) -> list[Step]:
+    def answer(self, cell: LabCell) -> list[RebuiltCell]:
         saved = self.chosen.get(cell)
         if saved and not untouched(saved, cell):
-            step = Step(cell.kind, saved.source, cell, saved)
+            step = RebuiltCell(cell.kind, saved.source, cell, saved)
             if saved.kind != cell.kind:
                 self.note("retyped", cell)
             if not any(untouched(copy, cell) for copy in self.matches[cell]):
@@ -125,20 +125,20 @@ class _Repair:
             if not saved.grade_id:
                 self.note("elsewhere", cell)
             support = self.scaffolding(cell)
-            return [Step("code", support), step] if support else [step]
+            return [RebuiltCell("code", support), step] if support else [step]
 
         if answer_names(cell) and answer_names(cell) <= self.bound_by_student():
             # The stub would replace the definition that another of their cells holds.
             self.note("elsewhere", cell)
             source = f"# Answered in another cell.\n{self.scaffolding(cell)}"
-            return [Step("code", source, cell, saved)]
+            return [RebuiltCell("code", source, cell, saved)]
         if saved is None:
             self.note("missing", cell)
-        return [Step(cell.kind, cell.released, cell, saved)]
+        return [RebuiltCell(cell.kind, cell.released, cell, saved)]
 
-    def restore(self, cell: LabCell) -> list[Step]:
+    def restore(self, cell: LabCell) -> list[RebuiltCell]:
         saved = self.chosen.get(cell)
-        step = Step(cell.kind, cell.node["source"], cell, saved)
+        step = RebuiltCell(cell.kind, cell.node["source"], cell, saved)
         if saved is None:
             self.note("missing", cell)
         elif untouched(saved, cell):
@@ -154,8 +154,8 @@ class _Repair:
             return [*extras, step] if cell.role == "test" else [step, *extras]
         return [step]
 
-    def additions(self, saved: SavedCell, cell: LabCell) -> list[Step]:
-        return [Step(cell.kind, source, saved=saved) for source in additions(saved, cell)]
+    def additions(self, saved: SavedCell, cell: LabCell) -> list[RebuiltCell]:
+        return [RebuiltCell(cell.kind, source, saved=saved) for source in additions(saved, cell)]
 
     def scaffolding(self, cell: LabCell) -> str:
         taken = answer_names(cell) | self.bound_by_student()

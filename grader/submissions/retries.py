@@ -12,7 +12,7 @@ from grader.submissions.dependencies import mark_incidental
 from grader.submissions.names import defines, names, reachable, statements
 from grader.submissions.repair import unpacks
 from grader.submissions.saved import SavedCell
-from grader.submissions.steps import Step
+from grader.submissions.steps import RebuiltCell
 
 # Code that uses one of these can change any name without spelling it out.
 _DYNAMIC = {"exec", "globals", "setattr", "get_ipython"}
@@ -22,7 +22,7 @@ _AT_THE_END = "Graded as it stands once your whole notebook has run, which earns
 _AT_THE_LAST_CELL = "Graded without the cells that you added at the end, which earns more: {}."
 
 
-def retries(steps: list[Step], cells: list[SavedCell]) -> list[Retry]:
+def retries(steps: list[RebuiltCell], cells: list[SavedCell]) -> list[Retry]:
     rebuilt, saved = [step for step in steps if step.matters], _as_saved(steps, cells)
     tests = [step for step in rebuilt if step.role == "test"]
     everything = frozenset(map(_exercise, tests))
@@ -42,8 +42,8 @@ def retries(steps: list[Step], cells: list[SavedCell]) -> list[Retry]:
 
 
 def _endings(
-    saved: list[Step], steps: list[Step], cells: list[SavedCell]
-) -> list[tuple[list[Step], str]]:
+    saved: list[RebuiltCell], steps: list[RebuiltCell], cells: list[SavedCell]
+) -> list[tuple[list[RebuiltCell], str]]:
     """The whole notebook, and the part above any scratch cells that follow the lab's last one."""
     last = [step.saved for step in steps if step.cell and step.kind == "code"][-1:]
     scratch = set(takewhile(lambda cell: cell not in last, reversed(cells)))
@@ -53,7 +53,7 @@ def _endings(
     return [(saved, _AT_THE_END)]
 
 
-def _as_saved(steps: list[Step], cells: list[SavedCell]) -> list[Step]:
+def _as_saved(steps: list[RebuiltCell], cells: list[SavedCell]) -> list[RebuiltCell]:
     """What the student's own Run All runs, less the illustrations that cannot matter."""
     stands_for = {step.saved: step for step in steps if step.cell}
     saved = []
@@ -62,12 +62,12 @@ def _as_saved(steps: list[Step], cells: list[SavedCell]) -> list[Step]:
         if cell.kind == "code" and not unpacks(cell) and (step or not cell.was_test):
             unchanged = step and step.given and cell.source.strip() == step.source.strip()
             source = step.source if step and unchanged else cell.source
-            saved.append(Step("code", source, step.cell if step else None, cell))
+            saved.append(RebuiltCell("code", source, step.cell if step else None, cell))
     mark_incidental(saved)
     return [step for step in saved if step.matters]
 
 
-def _code(steps: list[Step]) -> list[str]:
+def _code(steps: list[RebuiltCell]) -> list[str]:
     """What runs, with the lab's tests as the student has them."""
     texts = (
         s.cell.released if s.cell and s.source == s.cell.node["source"] else s.source for s in steps
@@ -75,15 +75,15 @@ def _code(steps: list[Step]) -> list[str]:
     return [text.strip() for text in texts if statements(text)]
 
 
-def _without_marks(step: Step) -> Cell:
+def _without_marks(step: RebuiltCell) -> Cell:
     return Cell(step.source, test=False) if step.role == "test" else step.to_run()
 
 
-def _exercise(step: Step) -> str:
+def _exercise(step: RebuiltCell) -> str:
     return step.cell.exercise if step.cell else ""
 
 
-def _changed_below(steps: list[Step]) -> frozenset[str]:
+def _changed_below(steps: list[RebuiltCell]) -> frozenset[str]:
     """The exercises with a test that depends on something which a cell below it changes."""
     code = [step for step in steps if step.role != "test"]
     changed = set()
@@ -108,7 +108,7 @@ def _binds_anew(source: str, above: list[str]) -> frozenset[str]:
     return found.binds - ({name for name, _ in found.origins & repeated} - replaced)
 
 
-def _helpers_first(steps: list[Step]) -> Retry:
+def _helpers_first(steps: list[RebuiltCell]) -> Retry:
     """Repeat, above an answer, the student's cells that it needs and that lie below its tests."""
     steps, exercises, helpers = list(steps), set(), set[str]()
     for answer in [step for step in steps if step.role == "answer"]:
@@ -123,7 +123,7 @@ def _helpers_first(steps: list[Step]) -> Retry:
             if defined := names(step.source).binds & late:
                 late -= defined
                 helpers |= defined
-                needed.append(Step("code", step.source))
+                needed.append(RebuiltCell("code", step.source))
         if needed:
             steps[start:start] = needed
             exercises.add(_exercise(answer))

@@ -8,7 +8,7 @@ from grader.submissions.saved import SavedCell
 
 
 @dataclass(eq=False)
-class Step:
+class RebuiltCell:
     kind: str
     source: str
     cell: LabCell | None = None  # the lab's cell that it stands for; None if it was added

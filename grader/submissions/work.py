@@ -14,7 +14,7 @@ from grader.submissions.names import imported_packages
 from grader.submissions.repair import repair
 from grader.submissions.retries import retries
 from grader.submissions.saved import SavedCell, get, get_text, read_cells
-from grader.submissions.steps import Step
+from grader.submissions.steps import RebuiltCell
 
 _PASSES = re.compile(r"\b(\w+)`? passes\b")
 
@@ -24,14 +24,14 @@ class Work:
     """One repaired notebook."""
 
     notebook: LabNotebook
-    steps: list[Step]
+    steps: list[RebuiltCell]
     files: Files
     given_files: frozenset[str]
     all_cells: bool = False
     retries: list[Retry] = field(default_factory=list)
 
     @property
-    def running(self) -> list[Step]:
+    def running(self) -> list[RebuiltCell]:
         return [step for step in self.steps if step.matters or (step.incidental and self.all_cells)]
 
     def job(self, key: str) -> Job:

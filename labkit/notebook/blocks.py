@@ -9,7 +9,7 @@ import traceback
 from types import CodeType
 from typing import TextIO
 
-from labkit.notebook.deadline import Deadline, Stopped, one_at_a_time
+from labkit.notebook.deadline import Deadline, Overrun, one_at_a_time
 from labkit.notebook.samples import function_name
 from labkit.notebook.selfcheck import unfinished
 from labkit.probes.notebook import Namespace, reachable
@@ -48,7 +48,7 @@ class Block:
 
         try:
             self._guards.close()
-        except Stopped as stopped:
+        except Overrun as stopped:
             error = stopped
         if not isinstance(error, Exception | SystemExit):
             return False
@@ -91,7 +91,7 @@ def _unwritten(error: BaseException, notebook: Namespace) -> str:
 
 
 def _failure(error: BaseException, notebook: Namespace) -> Note:
-    if isinstance(error, Stopped):
+    if isinstance(error, Overrun):
         return Note("This cell did not finish.", (error.finding.message, Quote(error.finding.line)))
     steps = [s for s in traceback.walk_tb(error.__traceback__) if s[0].f_globals is notebook]
     heading = "This cell could not finish. Run the cells above it, and see what their checks say."

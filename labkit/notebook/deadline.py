@@ -44,7 +44,7 @@ def time_limit(seconds: float) -> None:
     _caught_looping.clear()
 
 
-class Stopped(Exception):
+class Overrun(Exception):
     """What a `Deadline` raises when it has stopped its block."""
 
     def __init__(self, finding: Finding) -> None:
@@ -101,7 +101,7 @@ class Deadline:
         if self._raised:
             sys.settrace(self._trace)
             # This holds even if the code caught the exception, and returned something or other.
-            raise Stopped(self._finding()) from None
+            raise Overrun(self._finding()) from None
 
     def raise_at_a_later_line(self) -> None:
         """Each time a later one, until it is a line that no `try` covers."""

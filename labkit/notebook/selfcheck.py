@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from labkit.checking.assess import Outcome, outcomes
 from labkit.findings import Finding
-from labkit.notebook.deadline import Deadline, Stopped, one_at_a_time
+from labkit.notebook.deadline import Deadline, Overrun, one_at_a_time
 from labkit.notebook.folder import Sheets, Unusable, home_of, if_misplaced, move_back, sheets_of
 from labkit.probes.notebook import Namespace, namespace_of
 from labkit.probes.values import as_arguments
@@ -89,7 +89,7 @@ def report_on(function: Any, name: str, sheets: Sheets) -> Report:
             try:
                 with Deadline(namespace_of(function), checking=name):
                     _, results[key] = next(pending)
-            except Stopped as stopped:
+            except Overrun as stopped:
                 results[key] = Outcome(requirement.title, None, (stopped.finding,))
                 break
     report = Report(name, results)

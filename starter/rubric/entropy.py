@@ -5,7 +5,7 @@ from lib.rubrics.kit import Exercise, covariance
 
 def reference(cov: np.ndarray) -> float:
     log_det = np.linalg.slogdet(cov)[1]
-    return 0.5 * (len(cov) * np.log(2 * np.pi * np.e) + log_det)
+    return 0.5 * (len(cov) * (1 + np.log(2 * np.pi)) + log_det)
 
 
 entropy = Exercise(

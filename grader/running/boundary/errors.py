@@ -3,7 +3,7 @@
 Frame = tuple[str, int]  # a file and a line
 
 
-class Stopped(RuntimeError):
+class ProcessStopped(RuntimeError):
     """The student's process hit a limit or crashed. A test that catches this still scores 0."""
 
     def __init__(self, code: str, reason: str) -> None:

@@ -13,7 +13,7 @@ from time import monotonic, process_time
 from typing import Any
 
 from grader.running.boundary.channel import Channel, TooLarge
-from grader.running.boundary.errors import Frame, Stopped, Unsupported
+from grader.running.boundary.errors import Frame, ProcessStopped, Unsupported
 from grader.running.boundary.values import decode, describe_error, rebuild_error
 from grader.running.judge.watchdog import POLL_SECONDS, Budget, Watchdog, out_of_memory
 from grader.running.processes.student_process import StudentProcess
@@ -36,14 +36,16 @@ class Error:
 
 
 def is_students(error: BaseException) -> bool:
-    return isinstance(error, Stopped) or _STUDENTS in getattr(error, "__notes__", ())
+    return isinstance(error, ProcessStopped) or _STUDENTS in getattr(error, "__notes__", ())
 
 
 class Connection:
     def __init__(self, process: StudentProcess, settings: Settings, budget: Budget) -> None:
         self.watchdog = Watchdog(process, settings, budget)
         self.listeners: dict[str, Callable[..., None]] = {}
-        self.stopped: Stopped | None = None  # kept here because a test may catch any exception
+        self.stopped: ProcessStopped | None = (
+            None  # kept here because a test may catch any exception
+        )
         self.closed = False
         self._callbacks: list[Callable[..., Any]] = []
         self._process, self._settings = process, settings
@@ -58,12 +60,12 @@ class Connection:
         try:
             if not self.stopped:
                 self.watchdog.check_room()
-        except Stopped as stop:
+        except ProcessStopped as stop:
             self.stopped = stop
         self.watchdog.end_cell()
 
     def request(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
-        """Raises Stopped if the process is lost, and otherwise whatever the operation raised."""
+        """Raises ProcessStopped if the process is lost, or else what the operation raised."""
         if self.closed:
             raise Unsupported("the test uses an object from a process that an earlier test stopped")
         if self.stopped:
@@ -84,11 +86,11 @@ class Connection:
         raised.add_note(_STUDENTS)
         raise raised
 
-    def give_up(self, error: Exception) -> Stopped:
+    def give_up(self, error: Exception) -> ProcessStopped:
         """A limit has been hit, or the process has ended or talks nonsense."""
         if not self.stopped:
-            self.stopped = Stopped("crash", "crashed Python or made it quit")
-            if isinstance(error, Stopped):
+            self.stopped = ProcessStopped("crash", "crashed Python or made it quit")
+            if isinstance(error, ProcessStopped):
                 self.stopped = error
                 with suppress(OSError):
                     os.kill(self._process.pid, signal.SIGABRT)
@@ -112,7 +114,7 @@ class Connection:
         start = process_time()
         try:
             form, value = "return", self._callbacks[number](*args, **kwargs)
-        except Stopped:
+        except ProcessStopped:
             raise
         except Exception as error:
             form, value = "raise", describe_error(error)

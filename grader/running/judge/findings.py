@@ -2,13 +2,13 @@
 
 import ast
 
-from grader.running.boundary.errors import Stopped
-from grader.running.jobs import Cell, Finding
+from grader.running.boundary.errors import ProcessStopped
+from grader.running.jobs import Cell, Explanation
 from grader.running.judge.connection import Error
 from grader.running.judge.outputs import line_of, own_frames, storable
 from grader.submissions.names import statements
 
-NOT_ANSWERED = Finding(
+NOT_ANSWERED = Explanation(
     "not-answered", "Not written yet: `raise NotImplementedError()` is still there."
 )
 _STOP_ADVICE = {
@@ -24,7 +24,7 @@ _LOOP_ADVICE: dict[type[ast.stmt], str] = {
 }
 
 
-def of_stop(stop: Stopped, cells: list[Cell]) -> Finding:
+def of_stop(stop: ProcessStopped, cells: list[Cell]) -> Explanation:
     frames = own_frames(stop.frames, cells)
     for kind, advice in _LOOP_ADVICE.items() if stop.code == "hang" else ():
         for source, number in reversed(frames):
@@ -36,13 +36,13 @@ def of_stop(stop: Stopped, cells: list[Cell]) -> Finding:
     return _at(stop.code, f"Your code {stop}. {_STOP_ADVICE.get(stop.code, '')}".strip(), frames)
 
 
-def of_hidden_stop(stop: Stopped) -> Finding:
+def of_hidden_stop(stop: ProcessStopped) -> Explanation:
     """With no line, since the process that was stopped had seen hidden inputs."""
     message = f"In a hidden test, your code {stop}. {_STOP_ADVICE.get(stop.code, '')}"
-    return Finding(stop.code, message.strip())
+    return Explanation(stop.code, message.strip())
 
 
-def of_loading(error: Error, cells: list[Cell]) -> Finding:
+def of_loading(error: Error, cells: list[Cell]) -> Explanation:
     frames = own_frames(error.frames, cells)
     if error.name == "NotImplementedError":
         return NOT_ANSWERED
@@ -64,12 +64,12 @@ def of_loading(error: Error, cells: list[Cell]) -> Finding:
     return _at("syntax-error", message, frames, where)
 
 
-def of_undefined(name: str) -> Finding:
+def of_undefined(name: str) -> Explanation:
     message = f"Nothing in your notebook defines `{name}`. Check that your answer has that name."
-    return Finding("did-not-load", message)
+    return Explanation("did-not-load", message)
 
 
-def of_check(error: Error, visible: str, cells: list[Cell]) -> Finding:
+def of_check(error: Error, visible: str, cells: list[Cell]) -> Explanation:
     """For an error in the part of a test that the student has."""
     frames = own_frames(error.frames, cells)
     if frames and error.name == "NotImplementedError":
@@ -79,15 +79,17 @@ def of_check(error: Error, visible: str, cells: list[Cell]) -> Finding:
     check = f"the check `{checks[0].strip()}`" if checks else "a check"
     if frames:
         return _at("error", f"In {check}, your code stops with {_quoted(error)}.", frames)
-    return Finding("", storable(f"Your answer fails {check}, with {_quoted(error)}."))
+    return Explanation("", storable(f"Your answer fails {check}, with {_quoted(error)}."))
 
 
 def _quoted(error: Error) -> str:
     return " ".join(f"{error.name}: {error.message}".split()).rstrip(".: ")
 
 
-def _at(code: str, message: str, frames: list[tuple[str, int]], where: str = "") -> Finding:
+def _at(code: str, message: str, frames: list[tuple[str, int]], where: str = "") -> Explanation:
     if not frames:
-        return Finding(code, storable(message))
+        return Explanation(code, storable(message))
     line = line_of(*frames[-1])
-    return Finding(code, storable(message), "", line, where if where in line else "", frames[-1][1])
+    return Explanation(
+        code, storable(message), "", line, where if where in line else "", frames[-1][1]
+    )

@@ -21,7 +21,7 @@ from grader.running.jobs import Job
 from grader.running.judge.connection import Connection, Error, Remote, is_students
 from grader.running.judge.missing import is_local
 from grader.running.judge.outline import TestCell
-from grader.running.judge.run import Context, Trace
+from grader.running.judge.run import CellTrace, Context
 from grader.running.judge.watchdog import OverBudget
 
 SEED = 7_654_321
@@ -36,8 +36,10 @@ class JudgedTests:
         self._globals: dict[str, Any] = {}
         seed_generators(SEED)
 
-    def run(self, test: TestCell, marking: Connection, public: Callable[[], Connection]) -> Trace:
-        trace, complaints = Trace(), io.StringIO()
+    def run(
+        self, test: TestCell, marking: Connection, public: Callable[[], Connection]
+    ) -> CellTrace:
+        trace, complaints = CellTrace(), io.StringIO()
         self._fallback.marking, self._fallback.public = marking, public
         marking.start_cell()
         try:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from grader.running.jobs import CellResult, Finding
+from grader.running.jobs import CellResult, Explanation
 from grader.running.judge.outputs import storable
 
 MAX_FINDINGS, MAX_LINE = 50, 2000
@@ -19,7 +19,7 @@ def read_report(printed: str, answer_lines: list[str], result: CellResult) -> No
     for line in storable(printed).split("\n"):
         line = line.strip()[:MAX_LINE]
         if match := _FEEDBACK.fullmatch(line):
-            findings.append(Finding(match[1] or "", match[2]))
+            findings.append(Explanation(match[1] or "", match[2]))
         elif (match := _DETAIL.fullmatch(line)) and findings:
             last, text = findings[-1], match[2] or ""
             if match[1] == "EXAMPLE":

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from io import StringIO
 from typing import Any
 
-from grader.running.boundary.errors import Stopped
+from grader.running.boundary.errors import ProcessStopped
 from grader.running.cells import CellRequest
 from grader.running.jobs import CellResult, Job
 from grader.running.judge.connection import Connection, Error
@@ -36,12 +36,12 @@ class Context:
 
 
 @dataclass
-class Trace:
+class CellTrace:
     """What happened when a cell ran."""
 
     result: CellResult = field(default_factory=CellResult)  # its outputs and notes
     errors: list[Error] = field(default_factory=list)
-    stop: Stopped | None = None
+    stop: ProcessStopped | None = None
     statement: int = 0  # the last one that began
     # Only for a test:
     complained: bool = False  # it wrote to stderr
@@ -50,11 +50,11 @@ class Trace:
     undefined: list[str] = field(default_factory=list)  # answers that it reads, and did not find
 
 
-class Run:
+class NotebookRun:
     """A public run leaves out all that is hidden. The other kind leaves out the illustrations."""
 
     def __init__(self, context: Context, public: bool) -> None:
-        self.traces: dict[int, Trace] = {}  # of the first time that each cell ran
+        self.traces: dict[int, CellTrace] = {}  # of the first time that each cell ran
         self.cut: dict[int, CellRequest] = {}  # how to run the cells that were stopped
         self._context, self._cells, self._public = context, context.job.cells, public
         self._collector = Collector(context.settings)
@@ -66,7 +66,7 @@ class Run:
         # From this cell on, the student's code may have seen a hidden input.
         self.exposed_from = len(self._cells) if public else next(secret, len(self._cells))
 
-    def trace(self, index: int) -> Trace:
+    def trace(self, index: int) -> CellTrace:
         while index not in self.traces:
             self._step()
         return self.traces[index]
@@ -112,8 +112,8 @@ class Run:
         draw = index < self.exposed_from and index not in self.traces
         return CellRequest("given" if cell.given else "student", index, cell.source, lenient, draw)
 
-    def _run(self, connection: Connection, index: int) -> Trace:
-        trace, request = Trace(), self.cut.get(index) or self._request(index)
+    def _run(self, connection: Connection, index: int) -> CellTrace:
+        trace, request = CellTrace(), self.cut.get(index) or self._request(index)
         if not request or request.count == 0:
             return trace
         connection.start_cell()
@@ -133,7 +133,7 @@ class Run:
             self.cut[index] = self._without(request, trace.statement)
         return trace
 
-    def _listen(self, connection: Connection, trace: Trace, testing: bool) -> None:
+    def _listen(self, connection: Connection, trace: CellTrace, testing: bool) -> None:
         def keep_error(*description: Any) -> None:
             trace.errors[MAX_ERRORS:] = [connection.read_error(*description)]
 

@@ -10,8 +10,8 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
-from grader.running.boundary.errors import Fault, Stopped
-from grader.running.jobs import Cell, CellResult, Finding, Job, Result, Retry
+from grader.running.boundary.errors import Fault, ProcessStopped
+from grader.running.jobs import Cell, CellResult, Explanation, Job, Result, Retry
 from grader.running.judge import findings
 from grader.running.judge.connection import Connection, Error
 from grader.running.judge.judged import JudgedTests, describe, given_folder
@@ -19,7 +19,7 @@ from grader.running.judge.missing import ONLY_HERE, missing_package
 from grader.running.judge.outline import outline_of
 from grader.running.judge.outputs import error_output, line_of, own_frames
 from grader.running.judge.reports import read_report
-from grader.running.judge.run import Context, Run, Trace
+from grader.running.judge.run import CellTrace, Context, NotebookRun
 from grader.running.judge.watchdog import Budget, OverBudget
 from grader.running.processes.spawner import Spawner
 from grader.running.settings import Settings
@@ -77,8 +77,11 @@ class _Marking:
     def __init__(self, context: Context, judged: JudgedTests) -> None:
         self._context, self._cells, self._judged = context, context.job.cells, judged
         self._tests = context.outline.tests
-        self._hidden, self._public = Run(context, public=False), Run(context, public=True)
-        self._public_stops: dict[str, Stopped] = {}  # by exercise
+        self._hidden, self._public = (
+            NotebookRun(context, public=False),
+            NotebookRun(context, public=True),
+        )
+        self._public_stops: dict[str, ProcessStopped] = {}  # by exercise
         self._cited: set[int] = set()  # the cells whose failure a finding has told
         self._excused: set[str] = set()  # the exercises that may fail only here
 
@@ -94,7 +97,7 @@ class _Marking:
                 traces = [self._quotable(index) for index in range(len(traces))]
         return [results.get(i) or self._shown(i, trace) for i, trace in enumerate(traces)]
 
-    def _trace(self, index: int) -> Trace:
+    def _trace(self, index: int) -> CellTrace:
         cell = self._cells[index]
         if not (cell.test and self._tests[cell].judged):
             return self._hidden.trace(index)
@@ -116,19 +119,19 @@ class _Marking:
                 self._public_stops[cell.exercise] = connection.stopped
         return trace
 
-    def _public_run(self) -> Run:
+    def _public_run(self) -> NotebookRun:
         for index, request in self._hidden.cut.items():
             if index < self._hidden.exposed_from:
                 self._public.cut.setdefault(index, request)
         return self._public
 
-    def _quotable(self, index: int) -> Trace:
+    def _quotable(self, index: int) -> CellTrace:
         """A cell's trace from a process that had seen no hidden input."""
         if index < self._hidden.exposed_from and not self._cells[index].illustration:
             return self._hidden.trace(index)
         return self._public_run().trace(index)
 
-    def _score(self, index: int, trace: Trace) -> CellResult:
+    def _score(self, index: int, trace: CellTrace) -> CellResult:
         cell, result = self._cells[index], CellResult(unsupported=trace.result.unsupported)
         failed = bool(trace.errors or trace.stop or trace.complained)
         score = 0.0 if failed else _partial_credit(trace.number, cell.points)
@@ -173,7 +176,7 @@ class _Marking:
         words = ("FEEDBACK", "MEASURE", *packages)
         return self._tests[test].judged or any(word in text for word in words for text in texts)
 
-    def _cause(self, index: int, trace: Trace) -> Finding | None:
+    def _cause(self, index: int, trace: CellTrace) -> Explanation | None:
         """What the judge can add about a failed test."""
         test, own = self._cells[index], self._quotable(index)
         above = [(i, cell) for i, cell in enumerate(self._cells[:index]) if not cell.test]
@@ -200,7 +203,7 @@ class _Marking:
         answers = [c.source for c in self._cells if c.model and c.exercise == test.exercise]
         return [line.strip() for source in answers for line in source.split("\n")]
 
-    def _shown(self, index: int, trace: Trace) -> CellResult:
+    def _shown(self, index: int, trace: CellTrace) -> CellResult:
         result = trace.result
         if index in self._cited:
             return result

@@ -10,7 +10,7 @@ from time import clock_gettime, monotonic, sleep
 
 import psutil
 
-from grader.running.boundary.errors import Stopped
+from grader.running.boundary.errors import ProcessStopped
 from grader.running.processes.student_process import StudentProcess
 from grader.running.settings import MEGABYTE, Settings
 
@@ -28,8 +28,10 @@ class Budget:
     seconds: float
 
 
-def out_of_memory(settings: Settings) -> Stopped:
-    return Stopped("out-of-memory", f"ran out of memory (the limit is {settings.memory_mb} MB)")
+def out_of_memory(settings: Settings) -> ProcessStopped:
+    return ProcessStopped(
+        "out-of-memory", f"ran out of memory (the limit is {settings.memory_mb} MB)"
+    )
 
 
 class Watchdog:
@@ -80,7 +82,7 @@ class Watchdog:
 
     def _check_excess(self) -> None:
         if reason := self._student.excess():
-            raise Stopped("over-limit", reason)
+            raise ProcessStopped("over-limit", reason)
 
     def _settle(self) -> None:
         descriptor = os.open(f"/proc/{self._process.pid}/stat", os.O_RDONLY)
@@ -120,9 +122,13 @@ class Watchdog:
             self._blocked += POLL_SECONDS
 
         if self._cpu() - self._cpu_before > settings.cpu_seconds:
-            raise Stopped("hang", f"was stopped after {settings.cpu_seconds:g} s of CPU time")
+            raise ProcessStopped(
+                "hang", f"was stopped after {settings.cpu_seconds:g} s of CPU time"
+            )
         if self._blocked > settings.wall_seconds:
-            raise Stopped("hang", f"was stopped after waiting for {settings.wall_seconds:g} s")
+            raise ProcessStopped(
+                "hang", f"was stopped after waiting for {settings.wall_seconds:g} s"
+            )
         if memory - self._at_rest.rss > settings.memory_mb * MEGABYTE:
             raise out_of_memory(settings)
 

@@ -2,14 +2,14 @@ import pytest
 
 from grader.labs import LabCell
 from grader.submissions.dependencies import mark_incidental
-from grader.submissions.steps import Step
+from grader.submissions.steps import RebuiltCell
 from tests.grader.tiny import cell
 
 
 def runs(illustration, above="", below=""):
     node = cell("code", illustration, "picture", tags=["illustration"])
-    picture = Step("code", illustration, LabCell(node, illustration, illustration, ""))
-    mark_incidental([Step("code", above), picture, Step("code", below)])
+    picture = RebuiltCell("code", illustration, LabCell(node, illustration, illustration, ""))
+    mark_incidental([RebuiltCell("code", above), picture, RebuiltCell("code", below)])
     return picture.matters
 
 

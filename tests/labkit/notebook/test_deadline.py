@@ -7,7 +7,7 @@ import pytest
 
 import labkit
 from labkit.notebook import deadline
-from labkit.notebook.deadline import Deadline, Stopped
+from labkit.notebook.deadline import Deadline, Overrun
 
 pytestmark = pytest.mark.usefixtures("impatient")
 
@@ -47,7 +47,7 @@ def define(notebook, body):
 def stopped(answer):
     # A stop within an `except` clause can leave Python handling an exception for good. In a kernel
     # that ends with the cell's coroutine, and here with the generator.
-    with pytest.raises(Stopped) as caught, Deadline(answer.__globals__):
+    with pytest.raises(Overrun) as caught, Deadline(answer.__globals__):
         list(answer() for _ in [0])  # noqa: C400
     return caught.value.finding
 

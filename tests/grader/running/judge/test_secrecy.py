@@ -2,7 +2,7 @@
 
 import pytest
 
-from grader.running import Cell, Finding
+from grader.running import Cell, Explanation
 from tests.grader.running.notebooks import (
     answer,
     check,
@@ -127,8 +127,10 @@ def test_report_lines_become_findings_and_measures(grade, test):
     """
     cell = grade(answer("def f(x):\n    return 2 * x"), test(lines)).cells[1]
     assert cell.findings == [
-        Finding("no-log", "take the `log`", "for x in [1]:\n    f(x)", "return 2 * x", "2 *", 2),
-        Finding("", "and then halve it"),
+        Explanation(
+            "no-log", "take the `log`", "for x in [1]:\n    f(x)", "return 2 * x", "2 *", 2
+        ),
+        Explanation("", "and then halve it"),
     ]
     assert cell.measures == {"speed-up": 43.2}
 
