@@ -45,6 +45,7 @@ UNCALLED = "call", "{} is used without being called."
 PICK = "index", "{} holds several things, and only one of them belongs here."
 SHARED = "shared-array", "{} is changed in place afterwards, and other code sees the change."
 MANY_TRUTHS = "comparison", "{} holds many truth values, where one is needed."
+ANY_OR_ALL = "comparison", "The truth values of {} are combined in the wrong way."
 NORMALISE = "normalise", "{} is never scaled to the right total or length."
 
 
@@ -124,9 +125,9 @@ _OF_MATRICES: list[Change] = [
     (NO_SUM, 2.8, lambda x: x.sum((-2, -1))),
     (AXIS, 3.0, lambda x: x[:, None]),
     (EXTRA_AXIS, 3.0, lambda x: x.squeeze()),
-    (NORMALISE, 3.4, lambda x: x / (x**2).sum(-1)[..., None] ** 0.5),
     (("centre", "{} is never centred."), 3.2, lambda x: x - x.mean(0)),
 ]
+_UNIT_ROWS: Change = NORMALISE, 3.4, lambda x: x / (x**2).sum(-1)[..., None] ** 0.5
 _OF_SQUARE_MATRICES: list[Change] = [
     (INVERSE, 1.7, library_function("linalg.inv")),
     (DIAGONAL, 2.6, lambda x: x.diagonal(0, -2, -1)),
@@ -214,7 +215,10 @@ def _changes(program: Program, node: ast.AST, scene: Scene, tensors: bool) -> It
         yield from _OF_SEQUENCES if not isinstance(node, ast.Tuple) else ()
         yield from [(TENSOR, 2.2, _tensor)] if tensors else ()
     elif hasattr(value, "any") and not is_numeric(value):
-        yield from [(MANY_TRUTHS, 1.5, lambda x: x.any()), (MANY_TRUTHS, 1.5, lambda x: x.all())]
+        user = program.parent[node]
+        is_combined = getattr(user, "attr", called_name(user)) in ("any", "all")
+        kind = ANY_OR_ALL if is_combined else MANY_TRUTHS
+        yield from [(kind, 1.5, lambda x: x.any()), (kind, 1.5, lambda x: x.all())]
         yield (("comparison", "{} picks the opposite of what is needed."), 1.5, operator.invert)
     elif callable(value):
         yield UNCALLED, 1.5, lambda function: function()
@@ -238,6 +242,9 @@ def _changes(program: Program, node: ast.AST, scene: Scene, tensors: bool) -> It
         yield from [(AXIS, 3.0, lambda x: x[..., None, None])] if hasattr(value, "ndim") else []
     yield from _OF_VECTORS if shape else ()
     yield from _OF_MATRICES if len(shape) > 1 else ()
+    # In `M @ M.T`, scaling the transpose alone is an identity of algebra, and no slip undone.
+    is_transpose = getattr(node, "attr", "") in ("T", "mT")
+    yield from [_UNIT_ROWS] if len(shape) > 1 and not is_transpose else ()
     yield from _OF_SQUARE_MATRICES if len(shape) > 1 and shape[-1] == shape[-2] else ()
 
 

@@ -24,6 +24,8 @@ class Mend:
     # The goal's cases that still fail, and how many other cases of the sheet do.
     unmended: tuple[Case, ...]
     failing_elsewhere: int
+    # Whether it changes a value that a right answer has too, and so may work by an identity.
+    is_roundabout: bool = False
 
     @property
     def cost(self) -> float:

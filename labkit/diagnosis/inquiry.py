@@ -122,7 +122,10 @@ class Inquiry:
                 replace(placed, code=symptom.code, message=f"{placed.message} {symptom.message}")
             ]
         if symptom and self.sandbox and not symptom.where and (use := self._newly_used(attempt)):
-            more = f"It is right when `{use[0]}` is 0, and only one line computes with that."
+            more = (
+                f"It is right when `{use[0]}` is 0, so the slip is likely in the line that "
+                "computes with that, or in a value that goes into this line."
+            )
             symptom = replace(symptom, message=f"{symptom.message} {more}")
             return [self.sandbox.program.pointing(symptom, use[1])]
         if symptom:
@@ -171,6 +174,8 @@ class Inquiry:
         if not (problem and program and isinstance(program.answer.tree, ast.FunctionDef)):
             return problem
         last = program.answer.tree.body[-1]
+        if problem.code == "no-return" and isinstance(last, ast.Return) and last.value:
+            problem = replace(problem, message="The value that your function returns is None.")
         is_about_it = problem.code == "no-return" or problem.message.startswith("Return ")
         is_simple = isinstance(last, ast.Return | ast.Expr | ast.Assign)
         return program.pointing(problem, last) if is_about_it and is_simple else problem

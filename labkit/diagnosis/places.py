@@ -10,6 +10,9 @@ from labkit.diagnosis.transplants import WRONG_VALUE
 from labkit.findings import Finding, listed
 
 MOST_SUSPECTS = 3
+VARIABLE_OR_PARTNER = (
+    "Either {} is the wrong variable to use here, or a value that it is combined with is wrong."
+)
 _ARITHMETIC = {"off-by-one", "wrong-value", "product-missing", "number"}
 
 
@@ -27,6 +30,8 @@ def of_mends(program: Program, found: Found) -> list[Finding]:
             if near.isdisjoint(statements) and rival not in found.right:
                 also = f"Or else the slip is in {program.quote(rival)}, to the same effect."
                 return [replace(findings[0], message=f"{findings[0].message} {also}")]
+        if found.mends[0].is_roundabout and edits[0].code == "wrong-variable":
+            return [of_edit(program, replace(edits[0], message=VARIABLE_OR_PARTNER))]
     return findings
 
 
@@ -35,6 +40,9 @@ def _holding_both(program: Program, first: Edit, second: Edit) -> ast.AST | None
     targets = [next(iter(edit.rewritten or edit.adjusted)) for edit in (first, second)]
     for outer, inner in (targets, targets[::-1]):
         is_nested = outer is inner or outer in program.ancestors(inner)
+        # To normalise early and drop a later divisor is to divide by something else there.
+        if {first.code, second.code} == {"normalise", "extra"}:
+            is_nested = inner in program.upstream(outer)
         is_contrived = _ARITHMETIC & {first.code, second.code} or first.cost + second.cost > 4.5
         if is_nested and isinstance(outer, ast.expr) and is_contrived:
             return outer

@@ -25,13 +25,17 @@ NOT_INVERSE = (
 OPERATOR = "operator", "{} joins its two sides with the wrong operation."
 SIDES = "order", "The two sides of {} are the wrong way round."
 BRACKETS = "brackets", "The brackets in {} group the wrong things together."
+ROUND_INVERSE = "brackets", "An inverse in {} takes in the wrong terms, or does not belong."
 EXTRA = "extra", "{} does not belong here."
 NUMBER = "number", "The number {} is wrong here."
 AXIS = "axis", "{} picks the wrong axis."
 INDEX = "index", "The index in {} picks the wrong part."
 NAME = "wrong-variable", "{} is the wrong variable to use here."
 ORDER = "order", "The things in {} are in the wrong order."
-COMPARISON = "comparison", "The test {} lets the wrong cases through."
+COMPARISON = (
+    "comparison",
+    "The test {} lets the wrong cases through. The slip is there or in a value that it reads.",
+)
 NAN = "comparison", "{} cannot find a nan, which equals nothing, not even itself."
 NOT_EMPTY = "extra", "The list {} starts with an item that does not belong in it."
 
@@ -247,12 +251,13 @@ def _brackets(node: ast.BinOp) -> Iterator[Edit]:
     for near, far, side in (("left", "right", "right"), ("right", "left", "left")):
         for depth, (inner, rebuild) in enumerate(_edges(getattr(node, near), side)):
             moved = ast.BinOp(**{near: inner, far: getattr(node, far)}, op=node.op)
-            yield rewrite(node, rebuild(moved), BRACKETS, _bracket_cost(getattr(node, near), depth))
+            yield rewrite(node, rebuild(moved), *_crossing(getattr(node, near), depth))
 
 
-def _bracket_cost(crossed: ast.AST, depth: int) -> float:
+def _crossing(crossed: ast.AST, depth: int) -> tuple[Kind, float]:
     """Moving a term through an inverse is more often an identity than a slip undone."""
-    return 1.55 + 0.1 * depth + called_name(crossed).startswith("inv")
+    is_inverse = called_name(crossed).startswith("inv")
+    return ROUND_INVERSE if is_inverse else BRACKETS, 1.55 + 0.1 * depth + is_inverse
 
 
 def _hoisted(node: ast.expr) -> Iterator[Edit]:
@@ -261,9 +266,7 @@ def _hoisted(node: ast.expr) -> Iterator[Edit]:
         for depth, (inner, rebuild) in enumerate(_edges(node, side)):
             if isinstance(inner, ast.BinOp):
                 rest = {kept: rebuild(getattr(inner, kept)), side: getattr(inner, side)}
-                yield rewrite(
-                    node, ast.BinOp(**rest, op=inner.op), BRACKETS, _bracket_cost(node, depth)
-                )
+                yield rewrite(node, ast.BinOp(**rest, op=inner.op), *_crossing(node, depth))
 
 
 def _of_comparison(node: ast.Compare, operator: type) -> Iterator[Edit]:

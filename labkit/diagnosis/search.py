@@ -11,6 +11,7 @@ from labkit.diagnosis.adjustments import combinations
 from labkit.diagnosis.candidates import LIKELY, in_order, penalties, single_edits
 from labkit.diagnosis.edit import Edit
 from labkit.diagnosis.goal import Goal, Mend
+from labkit.diagnosis.program import called_name
 from labkit.diagnosis.sandbox import Run
 from labkit.diagnosis.steps import Steps, trace
 from labkit.diagnosis.transplants import smallest_transplant
@@ -127,8 +128,18 @@ class Search:
         return len(edits) > 1 and bool(self.region) and not self.region.issuperset(places)
 
     def _cuts_a_step(self, edit: Edit) -> bool:
-        whole = (node for node in edit.rewritten if isinstance(node, ast.BinOp))
-        return edit.code == "extra" and any(node in self.right for node in whole)
+        """Whether an edit takes out a right step, the shift in an `exp`, or a call that stops."""
+        if edit.code != "extra":
+            return False
+        return edit.node is self.before.stopped_at or any(
+            node in self.right
+            or (isinstance(node.op, ast.Sub) and called_name(self.program.parent[node]) == "exp")
+            for node in edit.rewritten
+            if isinstance(node, ast.BinOp)
+        )
+
+    def _regroups_right_steps(self, edit: Edit) -> bool:
+        return edit.code == "brackets" and self._steps_reached([edit]) < self._steps_reached(())
 
     def _spoils_a_step(self, edits: Sequence[Edit]) -> bool:
         """Whether edits turn a right array into one that no right answer has, further on.
@@ -170,7 +181,9 @@ class Search:
             if mend and not mend.unmended and not self._strays(edits):
                 is_roundabout = self._spoils_a_step(edits)
                 # Undoing a right step may give a worse formula that is right on easy inputs.
-                is_worse = mend.failing_elsewhere and self._cuts_a_step(edit)
+                is_worse = mend.failing_elsewhere and (
+                    self._cuts_a_step(edit) or self._regroups_right_steps(edit)
+                )
                 if not (is_worse or (is_roundabout and mend.cost > PLAINEST)):
                     cost += MARGIN * is_roundabout
                     # A mend that leaves other cases failing may have a better rival further on.
@@ -179,7 +192,7 @@ class Search:
                     dearest, end = (
                         (min(dearest, limits[0]), min(end, limits[1])) if mends else limits
                     )
-                    mends.append((cost, mend))
+                    mends.append((cost, replace(mend, is_roundabout=is_roundabout)))
             elif mend and not first:
                 self.partial.append(mend)
         return self._best(mends)
