@@ -22,6 +22,8 @@ $(READY): requirements.txt pyproject.toml
 demo: $(READY) ## Grade a synthetic class in demo/
 	$(BIN)/grader demo
 
+# The tests run two at a time, and on their small inputs BLAS threads only wait for each other.
+test: export OMP_NUM_THREADS = 1
 test: lint ## Run every check that CI runs
 	$(BIN)/grader release --check
 	$(BIN)/pytest -q -n 2 --dist loadfile --nbval --nbval-current-env \

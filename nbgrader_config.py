@@ -1,4 +1,4 @@
-"""The course's settings. docs/grading.md explains each of them."""
+"""The course's settings. docs/grading.md and docs/confinement.md explain them."""
 
 from pathlib import Path
 from urllib.parse import quote

@@ -18,7 +18,8 @@ def release(course: Course, labs: Sequence[str] = ()) -> int:
     releasing.release(course, chosen)
     print(f"Released {', '.join(chosen)}.")
     print(f"Handout: {os.path.relpath(handout.build(course))}")
-    print("For Colab, each lab as one file: standalone/")
+    if any(course.root.glob("standalone/*.ipynb")):
+        print("One-file notebooks, for Colab: standalone/")
     return 0
 
 

@@ -1,5 +1,6 @@
 """Running the course's `before_release` function, which writes files into source/."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -28,6 +29,9 @@ def generate(course: Course, folders: Sequence[Path]) -> None:
     if not (function and folders):
         return
     command = [sys.executable, "-X", "utf8", "-c", _CALL, function, *map(str, folders)]
-    done = subprocess.run(command, cwd=course.root, capture_output=True, encoding="utf-8")
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}  # the kernel has the other core
+    done = subprocess.run(
+        command, cwd=course.root, env=one_thread, capture_output=True, encoding="utf-8"
+    )
     if done.returncode:
         raise UserError(f"c.Grader.before_release ({function}) failed:\n{done.stderr.strip()}")

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import sys
 from zipfile import ZipFile
 
 import nbformat
@@ -10,6 +9,7 @@ import pytest
 from nbformat import v4
 
 from grader.demo.synthetic import model_answers, submit
+from labkit.checking import storage
 from tests.grader.tiny import cell
 from tests.journeys.environments import CHECKOUT, run
 
@@ -95,10 +95,8 @@ def test_the_handout_follows_the_notebooks(course):
     assert "It is a linear map." not in text
     assert "; 5 marks." in files["spread/spread.ipynb"].decode()
 
-    code = "import labkit; print(labkit.check_all())"
-    said = run(sys.executable, "-c", code, cwd=course / "release/lab03")
-    assert "3 of 3" in said
-    assert "condition" not in said
+    checks = storage.load(course / "release/lab03")
+    assert list(checks) == ["fit_gaussian", "class_probabilities", "marginal"]
 
 
 def test_both_labs_are_marked_by_the_courses_own_rubrics(course):

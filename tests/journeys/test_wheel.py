@@ -54,7 +54,7 @@ def test_the_demo_grades_a_class_from_the_wheel(demo):
     figures = [page.count("data:image/png") for page in (mistakes, model, other)]
     assert min(figures[:2]) > figures[2] > 0
     assert "Error" not in BeautifulSoup(model, "html.parser").text
-    assert "Commonest mistakes" in report
+    assert "Mistakes, commonest first" in report
 
 
 def test_the_wheels_copy_of_the_answers_is_hidden_from_students(demo):
