@@ -78,7 +78,8 @@ def submit_class(course: Path, lab: str, size: int) -> list[str]:
     released = nbformat.read(path, as_version=4)
     source = nbformat.read(course / "source" / lab / path.name, as_version=4)
     for cell, executed in zip(released.cells, source.cells, strict=True):
-        if cell.cell_type == "code":
+        # The model's checks would claim that a wrong answer had passed.
+        if cell.cell_type == "code" and "labkit.check" not in cell.source:
             cell.outputs = executed.outputs
     others = [a for name, a in rubrics.synthetic_answers(lab).items() if name.startswith("right")]
     groups: list[list[dict[str, str]]] = [[{}], others or [{}], unlisted_slips(lab)]
