@@ -50,8 +50,8 @@ def several_starts(rng: Generator) -> Iterator[Call]:
     for starts in [bad, good, bad], [bad, good]:
         yield call(clumps(rng, [[0], [7], [20]], [8, 7, 9]), starts, 0.0, 4 * np.eye(1), message)
     # Here the likeliest fit is not the one that is surest of its points.
-    X = clumps(rng, [[0], [6], [14]], [45, 45, 2])
-    yield call(X, [[[3], [14]], [[0], [6]]], 1.0, np.eye(1), message)
+    X = np.vstack([clumps(rng, [[0], [6]], [45, 45]), [[13], [15]]])
+    yield call(X, [[[3], [14]], [[0], [6]]], 0.0, np.eye(1), message)
 
 
 def by_watching_means(X: Array, starts: Array, prior_count: float, prior_cov: Array) -> tuple:
