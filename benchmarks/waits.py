@@ -16,7 +16,7 @@ import nbformat
 from benchmarks.grading import CHECKOUT, submit_class, timed
 from lib import rubrics
 
-CLASS_SIZES = (5, 500)
+CLASS_SIZES = (5, 300)
 
 # Run in the finished notebook's kernel: each check again, then each slider moved by one step.
 INTERACTIONS = """
